@@ -1,0 +1,1 @@
+//! The JNI library of shuffle-seal.

@@ -1,0 +1,1 @@
+//! Safe stage retry for remote shuffle services.
