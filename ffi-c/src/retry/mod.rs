@@ -1,0 +1,1 @@
+//! Stage retry for remote shuffle services.
