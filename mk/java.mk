@@ -24,8 +24,9 @@ dist-java: jni-library
 test-java: jni-library
 	$(MVN) -pl ffi-jni/java test
 
+# -q would hide the warnings that fail the build.
 lint-java:
-	$(MVN) -Plint spotless:check test-compile
+	$(filter-out -q,$(MVN)) -Dorg.slf4j.simpleLogger.defaultLogLevel=warn -Plint spotless:check test-compile
 
 format-java:
 	$(MVN) spotless:apply

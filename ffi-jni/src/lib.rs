@@ -1,1 +1,12 @@
-//! The JNI library of shuffle-seal.
+//! The JNI library behind the Java API in `java/`.
+//!
+//! It exports `JNI_OnLoad` alone and knows none of our Java classes by name, so the jar can be shaded and relocated.
+//! Each Java class with native methods hands itself over, with the name of a table, and gets that table registered.
+//! No state refers to a class, so any number of class loaders can use the library side by side.
+
+pub mod edge;
+
+mod binding;
+mod checksum;
+mod retry;
+mod stamp;

@@ -1,0 +1,35 @@
+package io.shuffleseal.internal;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.util.Locale;
+import java.util.Scanner;
+
+/** Names the platform of this JVM as Rust does, since the jar's folders are Rust's targets. */
+final class Platform {
+  private Platform() {}
+
+  static String target() {
+    return target(System.getProperty("os.name"), System.getProperty("os.arch"), runsOnMusl());
+  }
+
+  static String target(String osName, String osArch, boolean musl) {
+    String cpu = osArch.equals("amd64") ? "x86_64" : osArch.equals("arm64") ? "aarch64" : osArch;
+    if (osName.equals("Linux")) {
+      return cpu + (musl ? "-unknown-linux-musl" : "-unknown-linux-gnu");
+    }
+    if (osName.startsWith("Mac")) {
+      return cpu + "-apple-darwin";
+    }
+    return cpu + "-" + osName.toLowerCase(Locale.ROOT).replace(' ', '-');
+  }
+
+  /** Looks at what this process has mapped, because a machine can have both C libraries. */
+  private static boolean runsOnMusl() {
+    try (Scanner maps = new Scanner(new FileInputStream("/proc/self/maps"), "ISO-8859-1")) {
+      return maps.findWithinHorizon("/ld-musl-|-linux-musl/libc\\.so", 0) != null;
+    } catch (IOException | SecurityException e) {
+      return false;
+    }
+  }
+}

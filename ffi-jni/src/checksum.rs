@@ -1,0 +1,5 @@
+//! The native methods of the checksum table.
+
+use crate::edge::{Native, natives};
+
+pub(crate) const NATIVES: &[Native] = natives![];

@@ -1,0 +1,5 @@
+//! The native methods of the retry table.
+
+use crate::edge::{Native, natives};
+
+pub(crate) const NATIVES: &[Native] = natives![];
