@@ -1,0 +1,111 @@
+use std::collections::HashSet;
+
+use crate::{BlockLayout, Error, ErrorKind, IndexRecord};
+
+/// A table may always have this many entries, and this many more for each task.
+const TABLE_FLOOR: usize = 1 << 16;
+const TABLE_PER_TASK: usize = 64;
+
+/// The task attempts whose blocks a reader wants: those named by the current, non-empty map statuses.
+///
+/// Every other block is stale: written by a failed or speculative attempt, or by a straggler of an old epoch.
+#[derive(Clone, Debug)]
+pub struct TaskFilter {
+    task_mask: u32,
+    tasks: Vec<u32>,
+    lookup: Lookup,
+}
+
+#[derive(Clone, Debug)]
+enum Lookup {
+    /// The tasks of a stage have ids close together, so one load tells whether `first + i` is wanted.
+    Table { first: u64, wanted: Box<[bool]> },
+    /// Ids so far apart that a table would be out of proportion to their number.
+    Scattered(HashSet<u64>),
+}
+
+impl TaskFilter {
+    /// A filter that keeps the blocks of these task attempts.
+    ///
+    /// # Errors
+    /// [`ErrorKind::IdOverflow`] if an id does not fit the layout.
+    pub fn new(layout: BlockLayout, task_attempt_ids: &[u64]) -> Result<Self, Error> {
+        let mut tasks = task_attempt_ids.iter().map(|&id| layout.task_id(id)).collect::<Result<Vec<_>, _>>()?;
+        tasks.sort_unstable();
+        tasks.dedup();
+        let first = tasks.first().copied().unwrap_or(0);
+        let span = tasks.last().map_or(0, |last| (last - first) as usize + 1);
+        let lookup = if span <= TABLE_FLOOR + TABLE_PER_TASK * tasks.len() {
+            let mut wanted = vec![false; span + 1].into_boxed_slice();
+            for task in &tasks {
+                wanted[(task - first) as usize] = true;
+            }
+            Lookup::Table { first: first.into(), wanted }
+        } else {
+            Lookup::Scattered(tasks.iter().map(|&task| task.into()).collect())
+        };
+        Ok(Self { task_mask: layout.task_mask(), tasks, lookup })
+    }
+
+    /// Moves the wanted block ids to the front, in order, and returns their number.
+    #[must_use = "the ids past the returned count are left over"]
+    pub fn retain_ids(&self, block_ids: &mut [i64]) -> usize {
+        let mask = u64::from(self.task_mask);
+        self.retain(block_ids, |id| id.cast_unsigned() & mask)
+    }
+
+    /// Moves the wanted records of a Uniffle index file to the front, in order, and returns their length in bytes.
+    /// Like Uniffle's reader, it goes by a record's task attempt id. Part of a record at the end is dropped.
+    #[must_use = "the bytes past the returned length are left over"]
+    pub fn retain_index(&self, index: &mut [u8]) -> usize {
+        let task_of = |record: &_| IndexRecord::decode(record).task_attempt_id.cast_unsigned();
+        self.retain(index.as_chunks_mut().0, task_of) * IndexRecord::SIZE
+    }
+
+    /// Checks that each wanted task has at least one of these blocks, so that lost data never reads as no data.
+    ///
+    /// # Errors
+    /// [`ErrorKind::MissingBlocks`], naming a task that has none.
+    pub fn require_blocks(&self, block_ids: &[i64]) -> Result<(), Error> {
+        let mut seen = vec![false; self.tasks.len()];
+        for &id in block_ids {
+            if let Ok(position) = self.tasks.binary_search(&(id as u32 & self.task_mask)) {
+                seen[position] = true;
+            }
+        }
+        let mut missing = self.tasks.iter().zip(seen).filter(|&(_, seen)| !seen);
+        let Some((task, _)) = missing.next() else { return Ok(()) };
+        Err(Error::new(
+            ErrorKind::MissingBlocks,
+            format!(
+                "no block from task attempt {task}, whose status says non-empty ({} of {} tasks have none); \
+                 report a fetch failure",
+                missing.count() + 1,
+                self.tasks.len()
+            ),
+        ))
+    }
+
+    fn retain<T: Copy>(&self, items: &mut [T], task_of: impl Fn(&T) -> u64) -> usize {
+        match &self.lookup {
+            Lookup::Table { first, wanted } => {
+                // The last entry is false, and stands for every id outside the table.
+                let Some(outside) = wanted.len().checked_sub(1) else { return 0 };
+                let first = *first;
+                compact(items, |item| wanted[task_of(item).wrapping_sub(first).min(outside as u64) as usize])
+            }
+            Lookup::Scattered(tasks) => compact(items, |item| tasks.contains(&task_of(item))),
+        }
+    }
+}
+
+/// Stores every item and advances only past those kept: stale blocks come at random, and a branch would mispredict.
+fn compact<T: Copy>(items: &mut [T], keep: impl Fn(&T) -> bool) -> usize {
+    let mut kept = 0;
+    for position in 0..items.len() {
+        let item = items[position];
+        items[kept] = item;
+        kept += usize::from(keep(&item));
+    }
+    kept
+}
