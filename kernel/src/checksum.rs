@@ -1,0 +1,119 @@
+//! Joins a source to a digest, on a back end.
+
+use std::ops::ControlFlow;
+
+use crate::backend::{Isa, Job};
+use crate::digest::{Adler32, CASTAGNOLI, Digest, IEEE};
+use crate::source::Cursor;
+use crate::{Algorithm, Backend, Error, Source};
+
+/// Computes the checksum on the [selected](Backend::selected) back end. It is `None` if every partition is empty.
+///
+/// # Errors
+///
+/// If the source is malformed or has too many partitions, or `SHUFFLE_SEAL_BACKEND` names an unusable back end.
+#[inline]
+pub fn compute(source: Source<'_>, algorithm: Algorithm) -> Result<Option<u32>, Error> {
+    Backend::selected()?.compute(source, algorithm)
+}
+
+/// Checks that the source has the expected checksum. `None` expects that every partition is empty.
+///
+/// # Errors
+///
+/// [`Error::Mismatch`] if it has another, and the errors of [`compute`].
+#[inline]
+pub fn verify(source: Source<'_>, algorithm: Algorithm, expected: Option<u32>) -> Result<(), Error> {
+    let actual = compute(source, algorithm)?;
+    if actual == expected { Ok(()) } else { Err(Error::Mismatch { expected, actual }) }
+}
+
+impl Backend {
+    /// As [`compute`], on this back end.
+    #[inline]
+    pub fn compute(self, source: Source<'_>, algorithm: Algorithm) -> Result<Option<u32>, Error> {
+        let mut stepwise = Stepwise::on(self, algorithm);
+        loop {
+            if let ControlFlow::Break(checksum) = stepwise.step(source)? {
+                return Ok(checksum);
+            }
+        }
+    }
+}
+
+/// A checksum computed in steps of bounded length, for a caller that may hold the input only briefly.
+///
+/// A JVM's collector waits while an array is pinned. Between two steps the input may be released, and may move.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use shuffle_seal::{Algorithm, Source, Stepwise, compute};
+///
+/// let sizes = vec![7; 3_000_000];
+/// let mut stepwise = Stepwise::new(Algorithm::Crc32)?;
+/// let checksum = loop {
+///     if let ControlFlow::Break(checksum) = stepwise.step(Source::CompressedSizes(&sizes))? {
+///         break checksum;
+///     }
+/// };
+/// assert_eq!(checksum, compute(Source::CompressedSizes(&sizes), Algorithm::Crc32)?);
+/// # Ok::<(), shuffle_seal::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Stepwise {
+    backend: Backend,
+    algorithm: Algorithm,
+    cursor: Cursor,
+    so_far: Option<u32>,
+}
+
+impl Stepwise {
+    /// Starts a checksum on the [selected](Backend::selected) back end.
+    #[inline]
+    pub fn new(algorithm: Algorithm) -> Result<Self, Error> {
+        Ok(Self::on(Backend::selected()?, algorithm))
+    }
+
+    #[inline]
+    fn on(backend: Backend, algorithm: Algorithm) -> Self {
+        Self { backend, algorithm, cursor: Cursor::default(), so_far: None }
+    }
+
+    /// Reads the next 2^20 entries of an array, or 16 containers of a bitmap, and breaks with the checksum at the end.
+    ///
+    /// Every step must be given the whole source, with the same contents. The errors are those of [`compute`].
+    #[inline]
+    pub fn step(&mut self, source: Source<'_>) -> Result<ControlFlow<Option<u32>>, Error> {
+        let done = self.backend.run(Step { progress: self, source: &source })?;
+        Ok(if done { ControlFlow::Break(self.so_far) } else { ControlFlow::Continue(()) })
+    }
+}
+
+struct Step<'a> {
+    progress: &'a mut Stepwise,
+    source: &'a Source<'a>,
+}
+
+impl Job for Step<'_> {
+    type Output = Result<bool, Error>;
+
+    #[inline(always)]
+    fn run(self, isa: impl Isa) -> Self::Output {
+        let so_far = self.progress.so_far;
+        let polynomial = match self.progress.algorithm {
+            Algorithm::Adler32 => return self.feed(isa, Adler32::resume(so_far)),
+            Algorithm::Crc32 => &IEEE,
+            Algorithm::Crc32c => &CASTAGNOLI,
+        };
+        self.feed(isa, isa.crc(polynomial, so_far))
+    }
+}
+
+impl Step<'_> {
+    #[inline(always)]
+    fn feed(self, isa: impl Isa, mut digest: impl Digest) -> Result<bool, Error> {
+        let done = self.source.step(isa, &mut self.progress.cursor, &mut digest)?;
+        self.progress.so_far = digest.finish();
+        Ok(done)
+    }
+}

@@ -1,0 +1,56 @@
+//! Sources turn their input into masks. They know no algorithm.
+
+mod array;
+mod container;
+mod empty_blocks;
+pub(crate) mod roaring;
+
+use crate::backend::Isa;
+use crate::masks::Sink;
+use crate::{Error, MAX_PARTITIONS};
+
+/// The four shapes in which a map output says which of its partitions hold data.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Source<'a> {
+    /// The mapper's partition lengths. A partition is empty if its length is 0.
+    Lengths(&'a [i64]),
+    /// The size bytes of a `CompressedMapStatus`. A partition is empty if its byte is 0.
+    CompressedSizes(&'a [u8]),
+    /// The empty blocks of a `HighlyCompressedMapStatus`.
+    EmptyBlocks {
+        /// Exactly one 32-bit Roaring bitmap in the portable format, holding the empty partitions.
+        roaring: &'a [u8],
+        /// The number of partitions. Values of the bitmap at or past it are ignored.
+        partitions: usize,
+    },
+    /// The bytes of an `.index` file: big-endian `i64` offsets that start at 0 and never decrease, one more than there
+    /// are partitions. A partition is empty if it ends where it starts.
+    Index(&'a [u8]),
+}
+
+/// How far a source has been read. It holds no pointer, so the input may move between steps.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cursor {
+    /// The first partition that the sink has not heard of.
+    partition: usize,
+    container: roaring::Position,
+}
+
+impl Source<'_> {
+    /// Passes a bounded part of the source to the sink, and returns whether that was the last part.
+    #[inline(always)]
+    pub(crate) fn step(&self, isa: impl Isa, cursor: &mut Cursor, sink: &mut impl Sink) -> Result<bool, Error> {
+        match *self {
+            Self::Lengths(lengths) => array::step(isa, array::Lengths(lengths), cursor, sink),
+            Self::CompressedSizes(sizes) => array::step(isa, array::Sizes(sizes), cursor, sink),
+            Self::Index(file) => array::step(isa, array::Offsets::parse(file)?, cursor, sink),
+            Self::EmptyBlocks { roaring, partitions } => empty_blocks::step(roaring, partitions, cursor, sink),
+        }
+    }
+}
+
+#[inline(always)]
+fn within_limit(partitions: usize) -> Result<usize, Error> {
+    if partitions <= MAX_PARTITIONS { Ok(partitions) } else { Err(Error::TooManyPartitions(partitions)) }
+}
