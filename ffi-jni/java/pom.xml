@@ -58,8 +58,30 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>${test.jvm.flags} -Xcheck:jni -Dshuffleseal.native=require</argLine>
+          <argLine>
+            ${test.jvm.flags} -Xcheck:jni -XX:+UnlockDiagnosticVMOptions -XX:+LogVMOutput -XX:LogFile=target/vm.log
+          </argLine>
+          <systemPropertyVariables>
+            <shuffleseal.native>require</shuffleseal.native>
+            <vm.log>target/vm.log</vm.log>
+          </systemPropertyVariables>
         </configuration>
+        <executions>
+          <execution>
+            <!-- Tests with this tag run a second time, without the native library. -->
+            <id>fallback</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>fallback</groups>
+              <reportNameSuffix>fallback</reportNameSuffix>
+              <systemPropertyVariables>
+                <shuffleseal.native>off</shuffleseal.native>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -4,12 +4,13 @@ use std::ffi::{CString, c_void};
 use std::ptr;
 
 use jni_sys::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JavaVM, jint};
+use shuffle_seal::Backend;
 
 use crate::edge::{Class, Env, FromJava, Native, Throw, jni, natives};
 use crate::{checksum, retry, stamp};
 
 /// `JNI_OnLoad` takes no argument from Java, so the loading class puts its own name, after this, in the thread's name.
-/// Unlike a system property, that is private to one load. Every release must keep this handshake and `version`, or a
+/// Unlike a system property, that is private to one load. Every release must keep this handshake and [`NATIVES`], or a
 /// library of another version could not say so.
 const LOADING: &str = "shuffle-seal loading ";
 
@@ -18,12 +19,19 @@ const NATIVES: &[Native] = natives![
     register => register(class: Class, table: String) -> (),
 ];
 
+const BACKEND_NATIVES: &[Native] = natives![backend => backend() -> String];
+
+fn backend(_: &mut Env) -> Result<String, Throw> {
+    Ok(Backend::selected()?.name().to_owned())
+}
+
 fn version(_: &mut Env) -> Result<String, Throw> {
     Ok(env!("CARGO_PKG_VERSION").to_owned())
 }
 
 fn register(env: &mut Env, class: Class, table: String) -> Result<(), Throw> {
     let natives = match table.as_str() {
+        "backend" => BACKEND_NATIVES,
         "checksum" => checksum::NATIVES,
         "stamp" => stamp::NATIVES,
         "retry" => retry::NATIVES,

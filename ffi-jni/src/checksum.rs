@@ -1,5 +1,76 @@
-//! The native methods of the checksum table.
+//! The native methods of `NativeChecksum.java`.
 
-use crate::edge::{Native, natives};
+use std::ops::ControlFlow;
 
-pub(crate) const NATIVES: &[Native] = natives![];
+use shuffle_seal::{Algorithm, Source, Stepwise};
+
+use crate::edge::{Array, DirectBuffer, Element, Env, Native, Throw, natives};
+
+pub(crate) const NATIVES: &[Native] = natives![
+    ofLengths => of_lengths(lengths: Array<i64>, algorithm: i32) -> i64,
+    ofBytes => of_bytes(source: i32, bytes: Array<u8>, offset: i32, length: i32, partitions: i32, algorithm: i32) -> i64,
+    ofDirect => of_direct(source: i32, buffer: DirectBuffer, offset: i32, length: i32, partitions: i32, algorithm: i32) -> i64,
+];
+
+fn of_lengths(env: &mut Env, lengths: Array<i64>, algorithm: i32) -> Result<i64, Throw> {
+    in_short_pins(env, lengths, algorithm, |lengths| Ok(Source::Lengths(lengths)))
+}
+
+fn of_bytes(
+    env: &mut Env,
+    source: i32,
+    bytes: Array<u8>,
+    offset: i32,
+    length: i32,
+    partitions: i32,
+    algorithm: i32,
+) -> Result<i64, Throw> {
+    in_short_pins(env, bytes, algorithm, |bytes| byte_source(source, bytes, offset, length, partitions))
+}
+
+fn of_direct(
+    _: &mut Env,
+    source: i32,
+    buffer: DirectBuffer,
+    offset: i32,
+    length: i32,
+    partitions: i32,
+    algorithm: i32,
+) -> Result<i64, Throw> {
+    let source = byte_source(source, buffer.0, offset, length, partitions)?;
+    Ok(packed(shuffle_seal::compute(source, Algorithm::from_id(algorithm as u32)?)?))
+}
+
+/// Pins the array afresh for each bounded step, so that a waiting garbage collection can run in between.
+#[inline]
+fn in_short_pins<T: Element>(
+    env: &mut Env,
+    array: Array<T>,
+    algorithm: i32,
+    source: impl Fn(&[T]) -> Result<Source, Throw>,
+) -> Result<i64, Throw> {
+    let mut checksum = Stepwise::new(Algorithm::from_id(algorithm as u32)?)?;
+    loop {
+        let pinned = env.critical().pin(array)?;
+        if let ControlFlow::Break(value) = checksum.step(source(&pinned)?)? {
+            return Ok(packed(value));
+        }
+    }
+}
+
+/// `source` is an ordinal of `Source.java`. Java has checked the range, so a bad one is a bug, and panics.
+#[inline]
+fn byte_source(source: i32, bytes: &[u8], offset: i32, length: i32, partitions: i32) -> Result<Source<'_>, Throw> {
+    let bytes = &bytes[offset as usize..][..length as usize];
+    match source {
+        0 => Ok(Source::CompressedSizes(bytes)),
+        1 => Ok(Source::EmptyBlocks { roaring: bytes, partitions: partitions as usize }),
+        2 => Ok(Source::Index(bytes)),
+        _ => Err(Throw::illegal_argument(format_args!("unknown source {source}"))),
+    }
+}
+
+/// As `Packed.java` reads it.
+fn packed(checksum: Option<u32>) -> i64 {
+    checksum.map_or(-1, i64::from)
+}

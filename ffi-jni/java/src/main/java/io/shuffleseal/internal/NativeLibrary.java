@@ -16,6 +16,8 @@ public final class NativeLibrary {
 
   private static final String MODE_PROPERTY = "shuffleseal.native";
   private static final String LIBRARY_PROPERTY = "shuffleseal.native.library";
+  private static final String NATIVE_ACCESS_CURE =
+      "Start Java with --enable-native-access=ALL-UNNAMED, or with the name of the jar's module";
 
   /** Why the library is not in use, or null if it is. */
   private static final Obstacle OBSTACLE = start();
@@ -75,7 +77,13 @@ public final class NativeLibrary {
       warn("checksums run in plain Java, which is slower, because " + e.getMessage());
       return new Obstacle(e.getMessage(), /* fatal= */ false);
     }
-    return null;
+    try {
+      backend();
+      return null;
+    } catch (IllegalStateException e) {
+      // Whoever forces a back end wants that one, so Java doesn't stand in, even for small inputs.
+      return new Obstacle(e.getMessage(), /* fatal= */ true);
+    }
   }
 
   /** Loads the preinstalled library, if there is one and it works, or else the jar's. */
@@ -111,27 +119,30 @@ public final class NativeLibrary {
   }
 
   private static void load(File file, String cure) throws LoadException {
-    String found;
-    Thread thread = Thread.currentThread();
-    String threadName = thread.getName();
     try {
-      // This is how JNI_OnLoad finds this class, whatever it has been relocated to.
-      thread.setName("shuffle-seal loading " + NativeLibrary.class.getName());
-      try {
-        System.load(file.getAbsolutePath());
-      } finally {
-        thread.setName(threadName);
+      open(file);
+      if (!version().equals(VERSION)) {
+        throw new LoadException(
+            file + " is of release " + version() + ", and the jar of " + VERSION + ". " + cure);
       }
-      found = version();
+      register(NativeLibrary.class, "backend");
     } catch (LinkageError | RuntimeException e) {
       // By name, since Java 8 lacks the class.
       boolean denied = e.getClass().getName().equals("java.lang.IllegalCallerException");
       throw new LoadException(
-          file + " could not be loaded (" + e + "). " + (denied ? nativeAccessCure() : cure));
+          file + " could not be loaded (" + e + "). " + (denied ? NATIVE_ACCESS_CURE : cure));
     }
-    if (!found.equals(VERSION)) {
-      throw new LoadException(
-          file + " is of release " + found + ", and the jar of " + VERSION + ". " + cure);
+  }
+
+  /** The thread's name is how JNI_OnLoad finds this class, whatever it has been relocated to. */
+  private static void open(File file) {
+    Thread thread = Thread.currentThread();
+    String threadName = thread.getName();
+    thread.setName("shuffle-seal loading " + NativeLibrary.class.getName());
+    try {
+      System.load(file.getAbsolutePath());
+    } finally {
+      thread.setName(threadName);
     }
   }
 
@@ -142,10 +153,6 @@ public final class NativeLibrary {
         + Platform.target()
         + " and name it with -D"
         + LIBRARY_PROPERTY;
-  }
-
-  private static String nativeAccessCure() {
-    return "Start Java with --enable-native-access=ALL-UNNAMED, or with the name of the jar's module";
   }
 
   /** Reads a setting. A blank one, as a template leaves it, counts as unset. */
@@ -159,6 +166,9 @@ public final class NativeLibrary {
     String line = message.replaceAll("\\p{Cc}", "?");
     Logger.getLogger(NativeLibrary.class.getName()).warning("shuffle-seal: " + line + ".");
   }
+
+  /** Names the back end in use. Call it only if the library {@link #isUsable}. */
+  public static native String backend();
 
   private static native String version();
 

@@ -1,0 +1,21 @@
+package io.shuffleseal;
+
+import io.shuffleseal.internal.NativeLibrary;
+import java.nio.ByteBuffer;
+
+/** The methods of {@code checksum.rs}. Their results are {@link Packed}. */
+final class NativeChecksum {
+  static {
+    NativeLibrary.bind(NativeChecksum.class, "checksum");
+  }
+
+  private NativeChecksum() {}
+
+  static native long ofLengths(long[] lengths, int algorithm);
+
+  static native long ofBytes(
+      int source, byte[] bytes, int offset, int length, int partitions, int algorithm);
+
+  static native long ofDirect(
+      int source, ByteBuffer buffer, int offset, int length, int partitions, int algorithm);
+}
