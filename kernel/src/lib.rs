@@ -35,6 +35,9 @@ mod masks;
 #[doc(hidden)]
 pub mod reference;
 mod source;
+pub mod stamp;
+#[doc(hidden)]
+pub mod tally;
 
 pub use algorithm::Algorithm;
 pub use backend::Backend;
