@@ -24,9 +24,427 @@
 #include <stdint.h>
 
 /**
+ * The size of a record in a Uniffle index file, in bytes.
+ */
+#define SHUFFLE_SEAL_INDEX_RECORD_SIZE 40
+
+/**
+ * Strategy: stage retry is switched off for this kind of failure.
+ */
+#define SHUFFLE_SEAL_RETRY_OFF 0
+
+/**
+ * Strategy: retry when a task is on its last attempt, or has failed `max_failures` times. A checksum mismatch does not
+ * wait for that.
+ */
+#define SHUFFLE_SEAL_RETRY_AT_MAX_FAILURES 1
+
+/**
+ * Strategy: retry on the first report.
+ */
+#define SHUFFLE_SEAL_RETRY_AT_ONCE 2
+
+/**
+ * Task attempt ids from `shuffle_seal_map_attempt_task_id`. They repeat, so stage retry is refused with them.
+ */
+#define SHUFFLE_SEAL_TASK_IDS_MAP_AND_ATTEMPT 0
+
+/**
+ * Task attempt ids from Spark's TaskContext.taskAttemptId().
+ */
+#define SHUFFLE_SEAL_TASK_IDS_SPARK 1
+
+/**
+ * Task attempt ids from `shuffle_seal_coordinator_next_task_id`.
+ */
+#define SHUFFLE_SEAL_TASK_IDS_COUNTER 2
+
+/**
+ * Kind of failure: a map could not push its blocks or report its result.
+ */
+#define SHUFFLE_SEAL_FAILURE_WRITE 0
+
+/**
+ * Kind of failure: a reducer could not get the blocks that it needs.
+ */
+#define SHUFFLE_SEAL_FAILURE_FETCH 1
+
+/**
+ * Kind of failure: a reducer found a damaged map status.
+ */
+#define SHUFFLE_SEAL_FAILURE_CHECKSUM_MISMATCH 2
+
+/**
+ * Task state: its result is still needed.
+ */
+#define SHUFFLE_SEAL_TASK_LIVE 0
+
+/**
+ * Task state: it has been told to stop.
+ */
+#define SHUFFLE_SEAL_TASK_KILLED 1
+
+/**
+ * Task state: another attempt at the same task has succeeded.
+ */
+#define SHUFFLE_SEAL_TASK_TWIN_SUCCEEDED 2
+
+/**
+ * Task state: it has ended, or its stage attempt has.
+ */
+#define SHUFFLE_SEAL_TASK_FINISHED 3
+
+/**
+ * Decision: fail with the original error. Spark retries the task, if it is still needed.
+ */
+#define SHUFFLE_SEAL_DECISION_FAIL_TASK 0
+
+/**
+ * Decision: throw FetchFailedException, so that Spark reruns the map stage.
+ */
+#define SHUFFLE_SEAL_DECISION_RETRY_STAGE 1
+
+/**
+ * Decides when a shuffle's map stage is rerun, and moves the shuffle to its next epoch exactly once.
+ *
+ * It has no thread of its own: of the callers that need an epoch, the first leads and the others wait. Those calls can
+ * fail with `SHUFFLE_SEAL_UNKNOWN_SHUFFLE`; with `SHUFFLE_SEAL_ABORTED`, which must fail the job; and with
+ * `SHUFFLE_SEAL_CALLBACK_FAILED` or `SHUFFLE_SEAL_TIMED_OUT`, after which they can be repeated.
+ */
+typedef struct shuffle_seal_coordinator shuffle_seal_coordinator;
+
+/**
+ * The task attempts whose blocks a reader wants: those named by the current, non-empty map statuses.
+ */
+typedef struct shuffle_seal_filter shuffle_seal_filter;
+
+/**
+ * A server's fence around one shuffle.
+ */
+typedef struct shuffle_seal_gate shuffle_seal_gate;
+
+/**
+ * A list that a callback fills with `shuffle_seal_names_add`. It is valid until the callback returns.
+ */
+typedef struct shuffle_seal_names shuffle_seal_names;
+
+/**
+ * Deletes in two phases: a purge takes data out of sight at once, and a background thread deletes it.
+ */
+typedef struct shuffle_seal_reaper shuffle_seal_reaper;
+
+/**
+ * Bytes that the caller owns. Release them with `shuffle_seal_bytes_free`.
+ */
+typedef struct shuffle_seal_bytes {
+  /**
+   * The first byte.
+   */
+  uint8_t *data;
+  /**
+   * How many there are.
+   */
+  size_t len;
+} shuffle_seal_bytes;
+
+/**
  * `SHUFFLE_SEAL_OK`, or the kind of failure. Later releases may add codes: treat an unknown one as a failure.
  */
 typedef int32_t shuffle_seal_result;
+
+/**
+ * The widths of a block id's fields, from high to low: 1 to 31 bits each, and 63 in all. Uniffle's default is
+ * `{18, 24, 21}`.
+ */
+typedef struct shuffle_seal_block_layout {
+  /**
+   * For the sequence number.
+   */
+  uint8_t sequence_bits;
+  /**
+   * For the partition.
+   */
+  uint8_t partition_bits;
+  /**
+   * For the task attempt id.
+   */
+  uint8_t task_bits;
+} shuffle_seal_block_layout;
+
+/**
+ * The fields of a block id.
+ */
+typedef struct shuffle_seal_block_parts {
+  /**
+   * Counts the blocks that one task wrote to one partition.
+   */
+  uint32_t sequence;
+  /**
+   * The reduce partition.
+   */
+  uint32_t partition;
+  /**
+   * The task attempt id.
+   */
+  uint32_t task;
+} shuffle_seal_block_parts;
+
+/**
+ * One record of a Uniffle index file, which says where a block lies in the data file beside it.
+ */
+typedef struct shuffle_seal_index_record {
+  /**
+   * Where the block starts in the data file.
+   */
+  int64_t offset;
+  /**
+   * The block's stored length.
+   */
+  int32_t length;
+  /**
+   * The block's length before compression.
+   */
+  int32_t uncompressed_length;
+  /**
+   * The checksum of the stored bytes.
+   */
+  int64_t crc;
+  /**
+   * The block id.
+   */
+  int64_t block_id;
+  /**
+   * The id of the task attempt that wrote the block.
+   */
+  int64_t task_attempt_id;
+} shuffle_seal_index_record;
+
+/**
+ * The settings of a coordinator. Start from `shuffle_seal_coordinator_defaults`.
+ */
+typedef struct shuffle_seal_coordinator_config {
+  /**
+   * A `SHUFFLE_SEAL_RETRY_` strategy for write failures.
+   */
+  uint32_t on_write_failure;
+  /**
+   * A `SHUFFLE_SEAL_RETRY_` strategy for fetch failures and checksum mismatches.
+   */
+  uint32_t on_fetch_failure;
+  /**
+   * spark.task.maxFailures.
+   */
+  uint32_t max_failures;
+  /**
+   * Stage retries of one shuffle before it is aborted.
+   */
+  uint32_t max_retries;
+  /**
+   * Leaders that may try one retry before the shuffle is aborted.
+   */
+  uint32_t max_leaders;
+  /**
+   * The `SHUFFLE_SEAL_TASK_IDS_` that writers use.
+   */
+  uint32_t task_ids;
+  /**
+   * How long one callback may take before the ticket passes to another leader.
+   */
+  uint64_t lease_ms;
+  /**
+   * How long a call waits for other leaders.
+   */
+  uint64_t wait_ms;
+  /**
+   * How long a failed server is left out of the assignments of every shuffle.
+   */
+  uint64_t exclusion_ms;
+  /**
+   * The layout that bounds `shuffle_seal_coordinator_next_task_id`.
+   */
+  struct shuffle_seal_block_layout layout;
+} shuffle_seal_coordinator_config;
+
+/**
+ * What a leader needs from the driver. `epoch` is always the new one.
+ *
+ * Callbacks return 0 for success and must not throw. They run on the leading caller's thread with no lock held, so
+ * several may run at once. Any of them may be repeated, and may still be running after its lease has run out and
+ * another leader has committed. `user_data` must stay valid until the coordinator is freed.
+ */
+typedef struct shuffle_seal_host {
+  /**
+   * Passed to each callback.
+   */
+  void *user_data;
+  /**
+   * Unregisters all map outputs of the shuffle. Not called for epoch 0.
+   */
+  int (*unregister_map_outputs)(void *user_data, uint32_t shuffle, uint32_t epoch);
+  /**
+   * Adds to `chosen` the ids of servers other than those excluded. It must not publish them: only a commit makes an
+   * assignment.
+   */
+  int (*assign)(void *user_data,
+                uint32_t shuffle,
+                uint32_t epoch,
+                const char *const *excluded,
+                size_t excluded_count,
+                struct shuffle_seal_names *chosen);
+  /**
+   * Has the server call `shuffle_seal_gate_advance`, and stores the incarnation id. On a failure the server is left
+   * out. It should give up well within the lease.
+   */
+  int (*advance)(void *user_data, uint32_t shuffle, uint32_t epoch, const char *server, uint64_t *incarnation);
+} shuffle_seal_host;
+
+/**
+ * A server that has been advanced to an assignment's epoch.
+ */
+typedef struct shuffle_seal_server {
+  /**
+   * The host's name for it.
+   */
+  const char *id;
+  /**
+   * What its gate gave on advancing.
+   */
+  uint64_t incarnation;
+} shuffle_seal_server;
+
+/**
+ * The servers of one epoch of a shuffle. Release it with `shuffle_seal_assignment_free`.
+ */
+typedef struct shuffle_seal_assignment {
+  /**
+   * The epoch.
+   */
+  uint32_t epoch;
+  /**
+   * The servers, in the order that the host chose them.
+   */
+  const struct shuffle_seal_server *servers;
+  /**
+   * How many there are; at least 1.
+   */
+  size_t server_count;
+} shuffle_seal_assignment;
+
+/**
+ * A task's report of a failure. An equal report is a repeat.
+ */
+typedef struct shuffle_seal_report {
+  /**
+   * The shuffle id.
+   */
+  uint32_t shuffle;
+  /**
+   * The epoch of the assignment that the task used.
+   */
+  uint32_t epoch;
+  /**
+   * A `SHUFFLE_SEAL_FAILURE_` kind.
+   */
+  uint32_t kind;
+  /**
+   * `SHUFFLE_SEAL_TASK_LIVE`, or why the task no longer matters.
+   */
+  uint32_t task_state;
+  /**
+   * The task's stageId().
+   */
+  uint32_t stage;
+  /**
+   * The task's partitionId().
+   */
+  uint32_t task_index;
+  /**
+   * The task's attemptNumber(), from 0.
+   */
+  uint32_t attempt_number;
+  /**
+   * The task's taskAttemptId().
+   */
+  uint64_t task_attempt_id;
+  /**
+   * The ids of the servers at fault, in UTF-8.
+   */
+  const char *const *failed_servers;
+  /**
+   * How many there are; may be 0.
+   */
+  size_t failed_server_count;
+} shuffle_seal_report;
+
+/**
+ * A file system with an atomic rename, such as HDFS. Paths are relative to a root that the host chooses.
+ *
+ * Callbacks return 0 for success, must not throw, and are called from several threads at once. `user_data` must stay
+ * valid until `shuffle_seal_reaper_free` returns.
+ */
+typedef struct shuffle_seal_file_system {
+  /**
+   * Passed to each callback.
+   */
+  void *user_data;
+  /**
+   * Renames a file or folder, creating the parent of `to` if need be. Succeeds if `from` does not exist.
+   */
+  int (*rename)(void *user_data, const char *from, const char *to);
+  /**
+   * Deletes a file, or a folder with all in it. Succeeds if it does not exist.
+   */
+  int (*remove)(void *user_data, const char *path);
+  /**
+   * Adds the bare names of a folder's children; none if it does not exist.
+   */
+  int (*list)(void *user_data, const char *folder, struct shuffle_seal_names *names);
+} shuffle_seal_file_system;
+
+/**
+ * A store without a cheap rename, such as S3. Keys are relative to a root that the host chooses, and each prefix ends
+ * in a slash. The rules for callbacks are those of `shuffle_seal_file_system`.
+ */
+typedef struct shuffle_seal_object_store {
+  /**
+   * Passed to each callback.
+   */
+  void *user_data;
+  /**
+   * Durably creates an empty object.
+   */
+  int (*put)(void *user_data, const char *key);
+  /**
+   * Deletes one object. Succeeds if it does not exist.
+   */
+  int (*remove)(void *user_data, const char *key);
+  /**
+   * Deletes every object whose key starts with `prefix`.
+   */
+  int (*remove_prefix)(void *user_data, const char *prefix);
+  /**
+   * Adds the keys that start with `prefix`, without it.
+   */
+  int (*list)(void *user_data, const char *prefix, struct shuffle_seal_names *names);
+} shuffle_seal_object_store;
+
+/**
+ * How phase two is going.
+ */
+typedef struct shuffle_seal_reaper_status {
+  /**
+   * Purges whose data is not yet deleted.
+   */
+  uint64_t pending;
+  /**
+   * Attempts to delete that have failed since the reaper was opened.
+   */
+  uint64_t failures;
+  /**
+   * The path and cause of the latest of those, cut to fit and NUL-terminated. Empty if there is none.
+   */
+  char last_failure[512];
+} shuffle_seal_reaper_status;
 
 /**
  * The call succeeded.
@@ -68,6 +486,66 @@ typedef int32_t shuffle_seal_result;
  */
 #define SHUFFLE_SEAL_INTERNAL_ERROR 7
 
+/**
+ * A bitmap holds more block ids than there is room for.
+ */
+#define SHUFFLE_SEAL_TOO_LARGE 32
+
+/**
+ * A value does not fit its field of a block id.
+ */
+#define SHUFFLE_SEAL_ID_OVERFLOW 33
+
+/**
+ * The shuffle was never registered, or has been removed.
+ */
+#define SHUFFLE_SEAL_UNKNOWN_SHUFFLE 34
+
+/**
+ * The epoch is over: the caller belongs to an attempt that has been replaced.
+ */
+#define SHUFFLE_SEAL_STALE_EPOCH 35
+
+/**
+ * The epoch has not begun here.
+ */
+#define SHUFFLE_SEAL_FUTURE_EPOCH 36
+
+/**
+ * The server has restarted since it was assigned, and has forgotten its results.
+ */
+#define SHUFFLE_SEAL_RESTARTED 37
+
+/**
+ * A map whose status says non-empty has no block.
+ */
+#define SHUFFLE_SEAL_MISSING_BLOCKS 38
+
+/**
+ * The shuffle cannot go on: no server is left, or the retries are used up.
+ */
+#define SHUFFLE_SEAL_ABORTED 39
+
+/**
+ * Another thread's retry did not finish in time.
+ */
+#define SHUFFLE_SEAL_TIMED_OUT 40
+
+/**
+ * A callback returned something other than 0.
+ */
+#define SHUFFLE_SEAL_CALLBACK_FAILED 41
+
+/**
+ * A path leads outside the reaper's root, or to the root or its trash.
+ */
+#define SHUFFLE_SEAL_OUTSIDE_ROOT 42
+
+/**
+ * The operating system refused an operation.
+ */
+#define SHUFFLE_SEAL_IO 43
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -78,6 +556,292 @@ extern "C" {
  * The library owns the text, which stays valid until this thread's next failure or its exit.
  */
 const char *shuffle_seal_last_error(void);
+
+/**
+ * Releases bytes that this library returned. With null `data` it does nothing.
+ */
+void shuffle_seal_bytes_free(struct shuffle_seal_bytes bytes);
+
+/**
+ * The layout that Uniffle derives from spark.rss.blockId.maxPartitions, spark.task.maxFailures and spark.speculation.
+ */
+shuffle_seal_result shuffle_seal_block_layout_for(uint32_t max_partitions,
+                                                  uint32_t max_failures,
+                                                  bool speculation,
+                                                  struct shuffle_seal_block_layout *out);
+
+/**
+ * Packs a block id. A value that does not fit its field is `SHUFFLE_SEAL_ID_OVERFLOW`.
+ */
+shuffle_seal_result shuffle_seal_block_id(struct shuffle_seal_block_layout layout,
+                                          uint64_t sequence,
+                                          uint64_t partition,
+                                          uint64_t task,
+                                          int64_t *out);
+
+/**
+ * Unpacks a block id, which is never negative.
+ */
+shuffle_seal_result shuffle_seal_block_split(struct shuffle_seal_block_layout layout,
+                                             int64_t block_id,
+                                             struct shuffle_seal_block_parts *out);
+
+/**
+ * Uniffle's own task attempt id: the map index, followed by the attempt number. It repeats across stage attempts, so
+ * it cannot be used with stage retry.
+ */
+shuffle_seal_result shuffle_seal_map_attempt_task_id(struct shuffle_seal_block_layout layout,
+                                                     uint32_t map_index,
+                                                     uint32_t attempt_number,
+                                                     uint32_t max_failures,
+                                                     bool speculation,
+                                                     uint64_t *out);
+
+/**
+ * Reads a Uniffle index file into `records`, which has room for `len / SHUFFLE_SEAL_INDEX_RECORD_SIZE` of them. Part
+ * of a record at the end is left out. A negative offset, length or id is `SHUFFLE_SEAL_MALFORMED`.
+ */
+shuffle_seal_result shuffle_seal_index_records_read(const uint8_t *index,
+                                                    size_t len,
+                                                    struct shuffle_seal_index_record *records);
+
+/**
+ * Writes a record's stored form to `out`, which has room for `SHUFFLE_SEAL_INDEX_RECORD_SIZE` bytes.
+ */
+shuffle_seal_result shuffle_seal_index_record_write(const struct shuffle_seal_index_record *record, uint8_t *out);
+
+/**
+ * Serializes block ids, given in any order, as Uniffle does: in the legacy form of Java's Roaring64NavigableMap.
+ */
+shuffle_seal_result shuffle_seal_bitmap_write(const int64_t *block_ids, size_t count, struct shuffle_seal_bytes *out);
+
+/**
+ * Counts the block ids of a serialized bitmap. A few bytes can stand for billions: look before allocating.
+ */
+shuffle_seal_result shuffle_seal_bitmap_count(const uint8_t *bitmap, size_t len, size_t *out);
+
+/**
+ * Reads a serialized bitmap into `block_ids`, ascending, and stores their number in `out`. More than `capacity` of
+ * them is `SHUFFLE_SEAL_TOO_LARGE`.
+ */
+shuffle_seal_result shuffle_seal_bitmap_read(const uint8_t *bitmap,
+                                             size_t len,
+                                             int64_t *block_ids,
+                                             size_t capacity,
+                                             size_t *out);
+
+/**
+ * Appends a copy of a UTF-8 string. If that fails, the callback counts as failed, whatever it returns.
+ */
+shuffle_seal_result shuffle_seal_names_add(struct shuffle_seal_names *names, const char *name);
+
+/**
+ * Makes a coordinator for one application. Both structs are copied. Release it with `shuffle_seal_coordinator_free`.
+ */
+shuffle_seal_result shuffle_seal_coordinator_new(const struct shuffle_seal_coordinator_config *config,
+                                                 const struct shuffle_seal_host *host,
+                                                 struct shuffle_seal_coordinator **out);
+
+/**
+ * Assigns servers to a new shuffle and advances them to epoch 0. For a known shuffle it is
+ * `shuffle_seal_coordinator_assignment`.
+ */
+shuffle_seal_result shuffle_seal_coordinator_register(const struct shuffle_seal_coordinator *coordinator,
+                                                      uint32_t shuffle,
+                                                      struct shuffle_seal_assignment **out);
+
+/**
+ * The assignment for a task that starts now. If a retry is under way, this waits for it.
+ */
+shuffle_seal_result shuffle_seal_coordinator_assignment(const struct shuffle_seal_coordinator *coordinator,
+                                                        uint32_t shuffle,
+                                                        struct shuffle_seal_assignment **out);
+
+/**
+ * Takes a write or fetch failure, and stores a `SHUFFLE_SEAL_DECISION_` in `out`. When that is to retry the stage, the
+ * old map outputs are unregistered and the new assignment is committed.
+ */
+shuffle_seal_result shuffle_seal_coordinator_report_and_reassign(const struct shuffle_seal_coordinator *coordinator,
+                                                                 const struct shuffle_seal_report *report,
+                                                                 uint32_t *out);
+
+/**
+ * A task attempt id that the shuffle has not used in any epoch, or `SHUFFLE_SEAL_ID_OVERFLOW`.
+ */
+shuffle_seal_result shuffle_seal_coordinator_next_task_id(const struct shuffle_seal_coordinator *coordinator,
+                                                          uint32_t shuffle,
+                                                          uint64_t *out);
+
+/**
+ * Calls `visit` with each server that is left out of new assignments, in order. The id is valid during that call.
+ */
+shuffle_seal_result shuffle_seal_coordinator_failed_servers(const struct shuffle_seal_coordinator *coordinator,
+                                                            void (*visit)(void *user_data, const char *server),
+                                                            void *user_data);
+
+/**
+ * Forgets a shuffle for good, and releases its waiters. Removing an unknown shuffle does nothing.
+ */
+shuffle_seal_result shuffle_seal_coordinator_remove(const struct shuffle_seal_coordinator *coordinator,
+                                                    uint32_t shuffle);
+
+/**
+ * Releases a coordinator. With null it does nothing.
+ */
+void shuffle_seal_coordinator_free(struct shuffle_seal_coordinator *coordinator);
+
+/**
+ * The default settings: both strategies at max failures, which is 4; 3 retries of 4 leaders each; Spark's task attempt
+ * ids; a lease of 30 s, a wait of 2 min and an exclusion of 10 min; and Uniffle's default layout.
+ */
+shuffle_seal_result shuffle_seal_coordinator_defaults(struct shuffle_seal_coordinator_config *out);
+
+/**
+ * Releases an assignment, with its servers and their ids. With null it does nothing.
+ */
+void shuffle_seal_assignment_free(struct shuffle_seal_assignment *assignment);
+
+/**
+ * Says whether an undamaged map status is a late success of an older epoch. That is routine: rerun only that map.
+ * A status newer than `current_epoch` is `SHUFFLE_SEAL_FUTURE_EPOCH`: fetch the assignment again.
+ */
+shuffle_seal_result shuffle_seal_status_is_stale(uint32_t status_epoch, uint32_t current_epoch, bool *out);
+
+/**
+ * Makes a filter that keeps the blocks of these task attempts. Release it with `shuffle_seal_filter_free`.
+ */
+shuffle_seal_result shuffle_seal_filter_new(struct shuffle_seal_block_layout layout,
+                                            const uint64_t *task_attempt_ids,
+                                            size_t count,
+                                            struct shuffle_seal_filter **out);
+
+/**
+ * Moves the wanted block ids to the front, in order, and stores their number in `out`.
+ */
+shuffle_seal_result shuffle_seal_filter_retain_ids(const struct shuffle_seal_filter *filter,
+                                                   int64_t *block_ids,
+                                                   size_t count,
+                                                   size_t *out);
+
+/**
+ * Moves the wanted records of a Uniffle index file to the front, in order, and stores their length in bytes in `out`.
+ * Part of a record at the end is dropped.
+ */
+shuffle_seal_result shuffle_seal_filter_retain_index(const struct shuffle_seal_filter *filter,
+                                                     uint8_t *index,
+                                                     size_t len,
+                                                     size_t *out);
+
+/**
+ * Gives `SHUFFLE_SEAL_MISSING_BLOCKS` unless each wanted task has at least one of these blocks.
+ */
+shuffle_seal_result shuffle_seal_filter_require_blocks(const struct shuffle_seal_filter *filter,
+                                                       const int64_t *block_ids,
+                                                       size_t count);
+
+/**
+ * Releases a filter. With null it does nothing.
+ */
+void shuffle_seal_filter_free(struct shuffle_seal_filter *filter);
+
+/**
+ * Makes a gate with a random incarnation id, closed until its first advance. Release it with
+ * `shuffle_seal_gate_free`.
+ */
+shuffle_seal_result shuffle_seal_gate_new(struct shuffle_seal_block_layout layout, struct shuffle_seal_gate **out);
+
+/**
+ * Moves to `epoch`: shuts out older epochs, forgets their results, calls `purge` to remove their data, and only then
+ * admits the new epoch. Stores the incarnation id, which goes into the assignment, in `out`.
+ *
+ * A late or repeated call does nothing; the first call on a gate always purges. `purge` runs on this thread, returns
+ * 0 for success, and must not throw or advance the same gate. If it fails, the gate stays closed until a repeat
+ * succeeds.
+ */
+shuffle_seal_result shuffle_seal_gate_advance(const struct shuffle_seal_gate *gate,
+                                              uint32_t epoch,
+                                              int (*purge)(void *user_data),
+                                              void *user_data,
+                                              uint64_t *out);
+
+/**
+ * Says whether a write of `epoch` may go ahead, without a lock: `SHUFFLE_SEAL_OK`, `SHUFFLE_SEAL_STALE_EPOCH` or
+ * `SHUFFLE_SEAL_FUTURE_EPOCH`. A write admitted just before an advance can land after the purge; readers drop it with
+ * a `shuffle_seal_filter`.
+ */
+shuffle_seal_result shuffle_seal_gate_admit_write(const struct shuffle_seal_gate *gate, uint32_t epoch);
+
+/**
+ * Records the blocks that a map has finished writing: all of them, or none. Fails as `shuffle_seal_gate_get_result`.
+ */
+shuffle_seal_result shuffle_seal_gate_add_result(const struct shuffle_seal_gate *gate,
+                                                 uint32_t epoch,
+                                                 uint64_t incarnation,
+                                                 const int64_t *block_ids,
+                                                 size_t count);
+
+/**
+ * The recorded blocks of partitions `start` up to but not including `end`, as a bitmap in Uniffle's serialized form.
+ *
+ * An `incarnation` that is not this gate's is `SHUFFLE_SEAL_RESTARTED`, and another epoch is
+ * `SHUFFLE_SEAL_STALE_EPOCH` or `SHUFFLE_SEAL_FUTURE_EPOCH`: never an empty bitmap.
+ */
+shuffle_seal_result shuffle_seal_gate_get_result(const struct shuffle_seal_gate *gate,
+                                                 uint32_t epoch,
+                                                 uint64_t incarnation,
+                                                 uint32_t start,
+                                                 uint32_t end,
+                                                 struct shuffle_seal_bytes *out);
+
+/**
+ * Releases a gate. With null it does nothing.
+ */
+void shuffle_seal_gate_free(struct shuffle_seal_gate *gate);
+
+/**
+ * Opens a reaper for an existing local folder, and resumes what an earlier one left. It keeps a trash folder there,
+ * so all below `root` must be one file system. Paths are UTF-8. Release it with `shuffle_seal_reaper_free`.
+ */
+shuffle_seal_result shuffle_seal_reaper_open(const char *root, struct shuffle_seal_reaper **out);
+
+/**
+ * Opens a reaper on the host's file system. The table is copied.
+ */
+shuffle_seal_result shuffle_seal_reaper_open_file_system(const struct shuffle_seal_file_system *file_system,
+                                                         struct shuffle_seal_reaper **out);
+
+/**
+ * Opens a reaper on the host's object store. The table is copied. Phase one writes a tombstone and moves nothing, so
+ * each epoch needs a prefix of its own, and a purged prefix must never be used again.
+ */
+shuffle_seal_result shuffle_seal_reaper_open_object_store(const struct shuffle_seal_object_store *store,
+                                                          struct shuffle_seal_reaper **out);
+
+/**
+ * Phase one, for a path below the root. Purging what is already gone succeeds.
+ *
+ * The root, the reaper's own folders, and a path that is absolute or has `..` or a local symbolic link in it are
+ * `SHUFFLE_SEAL_OUTSIDE_ROOT`.
+ */
+shuffle_seal_result shuffle_seal_reaper_purge(struct shuffle_seal_reaper *reaper, const char *relative_path);
+
+/**
+ * Waits for phase two of every purge so far. Fails with the cause if a delete fails three more times; that delete is
+ * still retried in the background.
+ */
+shuffle_seal_result shuffle_seal_reaper_drain(struct shuffle_seal_reaper *reaper);
+
+/**
+ * Tells how phase two is going.
+ */
+shuffle_seal_result shuffle_seal_reaper_get_status(const struct shuffle_seal_reaper *reaper,
+                                                   struct shuffle_seal_reaper_status *out);
+
+/**
+ * Waits for the delete in progress, and releases the reaper; the next one finishes the rest. With null it does
+ * nothing.
+ */
+void shuffle_seal_reaper_free(struct shuffle_seal_reaper *reaper);
 
 #ifdef __cplusplus
 }  // extern "C"
