@@ -10,7 +10,10 @@ final class Platform {
   private Platform() {}
 
   static String target() {
-    return target(System.getProperty("os.name"), System.getProperty("os.arch"), runsOnMusl());
+    return target(
+        System.getProperty("os.name"),
+        System.getProperty("os.arch"),
+        runsOnMusl("/proc/self/maps"));
   }
 
   static String target(String osName, String osArch, boolean musl) {
@@ -25,8 +28,8 @@ final class Platform {
   }
 
   /** Looks at what this process has mapped, because a machine can have both C libraries. */
-  private static boolean runsOnMusl() {
-    try (Scanner maps = new Scanner(new FileInputStream("/proc/self/maps"), "ISO-8859-1")) {
+  static boolean runsOnMusl(String mapsFile) {
+    try (Scanner maps = new Scanner(new FileInputStream(mapsFile), "ISO-8859-1")) {
       return maps.findWithinHorizon("/ld-musl-|-linux-musl/libc\\.so", 0) != null;
     } catch (IOException | SecurityException e) {
       return false;

@@ -28,7 +28,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Starts a JVM for each way in which loading can go wrong. Relocation is in tests/install-java. */
+/**
+ * Starts a JVM for each way in which loading can go wrong. Relocation is in tests/install/maven.
+ */
 @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class LoaderTest {
   private static final String FOLDER = "-Dshuffleseal.native.dir";
@@ -192,18 +194,6 @@ class LoaderTest {
       assertEquals("rw-------", PosixFilePermissions.toString(Files.getPosixFilePermissions(copy)));
       assertArrayEquals(new TestJar().library(), Files.readAllBytes(copy));
     }
-  }
-
-  @ParameterizedTest
-  @CsvSource({
-    "Linux, amd64, false, x86_64-unknown-linux-gnu",
-    "Linux, aarch64, true, aarch64-unknown-linux-musl",
-    "Mac OS X, x86_64, false, x86_64-apple-darwin",
-    "Mac OS X, aarch64, false, aarch64-apple-darwin",
-    "Windows 11, amd64, false, x86_64-windows-11"
-  })
-  void platformsAreNamedAsRustTargets(String os, String cpu, boolean musl, String target) {
-    assertEquals(target, Platform.target(os, cpu, musl));
   }
 
   @Test
