@@ -42,7 +42,6 @@ public class BreakEvenBenchmark {
   }
 
   @Benchmark
-  @SuppressWarnings("EnumOrdinal") // They are the native library's ids.
   public long jni() {
     int i = turn++ & (lengths.length - 1);
     return byteSource == null
