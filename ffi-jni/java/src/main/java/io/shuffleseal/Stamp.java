@@ -86,7 +86,6 @@ public final class Stamp {
         && stamp.length == length((stamp[0] & HAS_EPOCH) != 0);
   }
 
-  @SuppressWarnings("EnumOrdinal")
   private static byte[] encode(
       StatusView status, Algorithm algorithm, OptionalInt checksum, OptionalInt epoch) {
     int flags = (epoch.isPresent() ? HAS_EPOCH : 0) | (checksum.isPresent() ? HAS_CHECKSUM : 0);

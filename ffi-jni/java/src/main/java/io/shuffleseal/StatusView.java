@@ -93,7 +93,6 @@ public final class StatusView {
   }
 
   /** The seal over the first {@code headLength} bytes of {@code stamp} and this status. */
-  @SuppressWarnings("EnumOrdinal")
   int seal(byte[] stamp, int headLength) {
     ByteBuffer fields = ByteBuffer.allocate(headLength + FIELD_BYTES + extra.length);
     fields.put(stamp, 0, headLength).putInt(shuffleId).putInt(mapIndex).putLong(mapId);

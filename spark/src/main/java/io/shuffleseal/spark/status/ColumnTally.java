@@ -56,7 +56,7 @@ final class ColumnTally {
   }
 
   List<Damage> damage() {
-    return damage;
+    return Collections.unmodifiableList(damage);
   }
 
   /** Whether these are still the statuses that were verified, as far as a reader of them sees. */
@@ -98,7 +98,7 @@ final class ColumnTally {
         || earlier.allTags != allTags
         || !earlier.damage.isEmpty()
         || damage.size() != 1) {
-      return damage;
+      return damage();
     }
     Damage only = damage.get(0);
     int[] partitions =

@@ -39,13 +39,23 @@ public final class Internals {
   }
 
   public static Object get(Object owner, String name) {
-    return StatusFields.reflect(() -> field(owner, name).get(owner));
+    return get(owner, field(owner, name));
+  }
+
+  public static Object get(Object owner, Field field) {
+    field.setAccessible(true);
+    return StatusFields.reflect(() -> field.get(owner));
   }
 
   public static void set(Object owner, String name, Object value) {
+    set(owner, field(owner, name), value);
+  }
+
+  public static void set(Object owner, Field field, Object value) {
+    field.setAccessible(true);
     StatusFields.reflect(
         () -> {
-          field(owner, name).set(owner, value);
+          field.set(owner, value);
           return null;
         });
   }
@@ -61,21 +71,16 @@ public final class Internals {
     return bytes.toByteArray();
   }
 
-  public static Object deserialize(byte[] bytes) throws IOException, ClassNotFoundException {
-    return new ObjectInputStream(new ByteArrayInputStream(bytes)).readObject();
-  }
-
   public static MapStatus copy(MapStatus status) {
     try {
-      return (MapStatus) deserialize(serialize(status));
+      return (MapStatus)
+          new ObjectInputStream(new ByteArrayInputStream(serialize(status))).readObject();
     } catch (IOException | ClassNotFoundException e) {
       throw new IllegalStateException(e);
     }
   }
 
-  private static Field field(Object owner, String name) throws NoSuchFieldException {
-    Field field = owner.getClass().getDeclaredField(name);
-    field.setAccessible(true);
-    return field;
+  private static Field field(Object owner, String name) {
+    return StatusFields.reflect(() -> owner.getClass().getDeclaredField(name));
   }
 }
