@@ -49,10 +49,13 @@ final class Dispatch {
     }
     check(partitions, algorithm);
     // A read-only heap buffer hides its array, so only Java can read it without a copy.
-    return NativeLibrary.isUsable() && buffer.isDirect() && length >= source.breakEven
-        ? NativeChecksum.ofDirect(
-            source.ordinal(), buffer, position, length, partitions, algorithm.ordinal())
-        : JavaChecksum.ofBytes(source, buffer, partitions, algorithm);
+    if (!NativeLibrary.isUsable() || !buffer.isDirect() || length < source.breakEven) {
+      return JavaChecksum.ofBytes(source, buffer, partitions, algorithm);
+    }
+    // JNI would hand out the address of a closed arena's memory, where this throws.
+    byte unused = buffer.get(position);
+    return NativeChecksum.ofDirect(
+        source.ordinal(), buffer, position, length, partitions, algorithm.ordinal());
   }
 
   private static void check(int partitions, Algorithm algorithm) {

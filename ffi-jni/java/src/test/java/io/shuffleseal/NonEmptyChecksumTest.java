@@ -131,6 +131,15 @@ class NonEmptyChecksumTest {
   }
 
   @Test
+  void aNearlyFullStackIsAnErrorAndNotACrash() {
+    for (Consumer<OptionalInt> verification : everyWayToVerify(EVENS).subList(0, 4)) {
+      // An overflow in a class's initializer would spoil that class for good.
+      verification.accept(EVENS_CRC32);
+      assertTrue(runAtDeepestFrame(() -> verification.accept(EVENS_CRC32), 0) > 100);
+    }
+  }
+
+  @Test
   void theSerializedFormIsABooleanAndAnInt() throws IOException {
     byte[] stored = {1, (byte) 0xc1, 0x4b, (byte) 0xa7, 0x63, 0, 1, 0, 0, 0, 0};
     DataInputStream in = new DataInputStream(new ByteArrayInputStream(stored));
@@ -151,6 +160,19 @@ class NonEmptyChecksumTest {
     assertEquals(CRC32, Algorithm.parse("crc32"));
     assertEquals(Algorithm.ADLER32, Algorithm.parse("Adler32"));
     assertEquals(Algorithm.CRC32C, Algorithm.parse("CRC32c"));
+  }
+
+  /**
+   * Overflows the stack, and tries the call in each frame on the way back. Returns where it fit.
+   */
+  @SuppressWarnings("InfiniteRecursion")
+  private static int runAtDeepestFrame(Runnable call, int depth) {
+    try {
+      return runAtDeepestFrame(call, depth + 1);
+    } catch (StackOverflowError e) {
+      call.run();
+      return depth;
+    }
   }
 
   private static List<Consumer<OptionalInt>> everyWayToVerify(MapOutput output) {

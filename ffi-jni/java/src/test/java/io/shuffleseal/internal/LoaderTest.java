@@ -212,6 +212,18 @@ class LoaderTest {
     start(java(jdk, Probe.class, deny)).assertJava("IllegalCallerException", allow);
   }
 
+  @Test
+  @EnabledIfSystemProperty(
+      named = "jdk25",
+      matches = ".+",
+      disabledReason = "make check-java runs it")
+  void jdk25RefusesTheBufferOfAClosedArena() throws Exception {
+    String output =
+        start(java(System.getProperty("jdk25"), ClosedArena.class, "-Dshuffleseal.native=require"))
+            .output();
+    assertTrue(output.contains("IllegalStateException: Already closed"), output);
+  }
+
   private Path install() throws IOException {
     return Files.write(work.resolve("installed.so"), new TestJar().library());
   }
