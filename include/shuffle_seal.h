@@ -24,6 +24,26 @@
 #include <stdint.h>
 
 /**
+ * The IEEE CRC, as `java.util.zip.CRC32`. Choose this algorithm unless you must match another.
+ */
+#define SHUFFLE_SEAL_CRC32 0
+
+/**
+ * Adler-32, as `java.util.zip.Adler32`. Weak on this input: partitions {1, 5, 7} and {2, 3, 8} have the same value.
+ */
+#define SHUFFLE_SEAL_ADLER32 1
+
+/**
+ * The Castagnoli CRC, as `java.util.zip.CRC32C`.
+ */
+#define SHUFFLE_SEAL_CRC32C 2
+
+/**
+ * The most partitions that an input may have.
+ */
+#define SHUFFLE_SEAL_MAX_PARTITIONS 16777216
+
+/**
  * The size of a record in a Uniffle index file, in bytes.
  */
 #define SHUFFLE_SEAL_INDEX_RECORD_SIZE 40
@@ -134,6 +154,25 @@ typedef struct shuffle_seal_names shuffle_seal_names;
 typedef struct shuffle_seal_reaper shuffle_seal_reaper;
 
 /**
+ * `SHUFFLE_SEAL_OK`, or the kind of failure. Later releases may add codes: treat an unknown one as a failure.
+ */
+typedef int32_t shuffle_seal_result;
+
+/**
+ * A hash of the indices of the non-empty partitions.
+ */
+typedef struct shuffle_seal_checksum {
+  /**
+   * The hash. Unless `present`, it is written as 0 and ignored when read.
+   */
+  uint32_t value;
+  /**
+   * False when every partition is empty. That is verified like any other checksum.
+   */
+  bool present;
+} shuffle_seal_checksum;
+
+/**
  * Bytes that the caller owns. Release them with `shuffle_seal_bytes_free`.
  */
 typedef struct shuffle_seal_bytes {
@@ -146,11 +185,6 @@ typedef struct shuffle_seal_bytes {
    */
   size_t len;
 } shuffle_seal_bytes;
-
-/**
- * `SHUFFLE_SEAL_OK`, or the kind of failure. Later releases may add codes: treat an unknown one as a failure.
- */
-typedef int32_t shuffle_seal_result;
 
 /**
  * The widths of a block id's fields, from high to low: 1 to 31 bits each, and 63 in all. Uniffle's default is
@@ -549,6 +583,91 @@ typedef struct shuffle_seal_reaper_status {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+/**
+ * Computes the checksum of a mapper's partition lengths. A partition is non-empty when its length is not 0.
+ */
+shuffle_seal_result shuffle_seal_of_lengths(uint32_t algorithm,
+                                            const int64_t *lengths,
+                                            size_t count,
+                                            struct shuffle_seal_checksum *out);
+
+/**
+ * Computes the checksum of a `CompressedMapStatus`'s sizes. A partition is non-empty when its byte is not 0.
+ */
+shuffle_seal_result shuffle_seal_of_compressed_sizes(uint32_t algorithm,
+                                                     const uint8_t *sizes,
+                                                     size_t count,
+                                                     struct shuffle_seal_checksum *out);
+
+/**
+ * Computes the checksum of a `HighlyCompressedMapStatus`, from its bitmap of empty blocks.
+ *
+ * `roaring` holds `len` bytes in Roaring's portable 32-bit format, or the result is `SHUFFLE_SEAL_MALFORMED`. A
+ * partition below `partitions` is non-empty when it is not in the bitmap. Larger values in the bitmap are ignored.
+ */
+shuffle_seal_result shuffle_seal_of_empty_blocks(uint32_t algorithm,
+                                                 const uint8_t *roaring,
+                                                 size_t len,
+                                                 size_t partitions,
+                                                 struct shuffle_seal_checksum *out);
+
+/**
+ * Computes the checksum of the contents of a Spark `.index` file.
+ *
+ * `file` holds `len` bytes, at any alignment: big-endian 64-bit offsets that start at 0 and never decrease, or the
+ * result is `SHUFFLE_SEAL_MALFORMED`. A partition is non-empty when the next offset differs from its own.
+ */
+shuffle_seal_result shuffle_seal_of_index(uint32_t algorithm,
+                                          const uint8_t *file,
+                                          size_t len,
+                                          struct shuffle_seal_checksum *out);
+
+/**
+ * Returns `SHUFFLE_SEAL_MISMATCH` unless `shuffle_seal_of_lengths` would give `expected`.
+ */
+shuffle_seal_result shuffle_seal_verify_lengths(uint32_t algorithm,
+                                                const int64_t *lengths,
+                                                size_t count,
+                                                struct shuffle_seal_checksum expected);
+
+/**
+ * Returns `SHUFFLE_SEAL_MISMATCH` unless `shuffle_seal_of_compressed_sizes` would give `expected`.
+ */
+shuffle_seal_result shuffle_seal_verify_compressed_sizes(uint32_t algorithm,
+                                                         const uint8_t *sizes,
+                                                         size_t count,
+                                                         struct shuffle_seal_checksum expected);
+
+/**
+ * Returns `SHUFFLE_SEAL_MISMATCH` unless `shuffle_seal_of_empty_blocks` would give `expected`.
+ */
+shuffle_seal_result shuffle_seal_verify_empty_blocks(uint32_t algorithm,
+                                                     const uint8_t *roaring,
+                                                     size_t len,
+                                                     size_t partitions,
+                                                     struct shuffle_seal_checksum expected);
+
+/**
+ * Returns `SHUFFLE_SEAL_MISMATCH` unless `shuffle_seal_of_index` would give `expected`.
+ */
+shuffle_seal_result shuffle_seal_verify_index(uint32_t algorithm,
+                                              const uint8_t *file,
+                                              size_t len,
+                                              struct shuffle_seal_checksum expected);
+
+/**
+ * The name of the back end in use, such as "avx2", as a static string.
+ *
+ * Null if the one forced by the environment variable SHUFFLE_SEAL_BACKEND is unusable; `shuffle_seal_last_error`
+ * then says why.
+ */
+const char *shuffle_seal_backend(void);
+
+/**
+ * The library's release, such as "0.1.0", as a static string.
+ */
+const char *shuffle_seal_version(void);
 
 /**
  * Explains this thread's last failure, in UTF-8. Never null: before any failure, the text is empty.

@@ -6,6 +6,7 @@
 #![allow(non_camel_case_types, reason = "types carry their C names")]
 #![allow(clippy::missing_safety_doc, reason = "the header's preamble states the pointer contract once")]
 
+pub mod checksum;
 mod pointer;
 pub mod result;
 pub mod retry;

@@ -1,8 +1,6 @@
 //! The caller's pointers as references. Each function checks all that can be checked, and takes the parameter's name
 //! for its error message. That the memory is really there is the caller's promise, made in the header's preamble.
 
-#![allow(dead_code)]
-
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 

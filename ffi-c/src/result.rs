@@ -1,7 +1,5 @@
 //! How a call ends: its result code, and the message that explains a failure.
 
-#![allow(dead_code)]
-
 use std::any::Any;
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
