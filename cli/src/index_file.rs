@@ -1,0 +1,49 @@
+//! Reading an `.index` file, in bounded time and memory.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
+
+use shuffle_seal::MAX_PARTITIONS;
+
+/// One offset more than there are partitions.
+const MAX_BYTES: u64 = 8 * (MAX_PARTITIONS as u64 + 1);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("larger than {MAX_BYTES} bytes, the size of an index at the limit of {MAX_PARTITIONS} partitions")]
+    TooLarge,
+    #[error("not a regular file (to read a pipe, send it to standard input and name it -)")]
+    NotRegular,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Contents(#[from] shuffle_seal::Error),
+}
+
+pub fn is_stdin(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    if is_stdin(path) {
+        return read_bounded(io::stdin().lock(), 0);
+    }
+    // Look before opening: to open a FIFO is to wait for a writer.
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(Error::NotRegular);
+    }
+    if metadata.len() > MAX_BYTES {
+        return Err(Error::TooLarge);
+    }
+    read_bounded(File::open(path)?, metadata.len() as usize)
+}
+
+fn read_bounded(input: impl Read, expected: usize) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::with_capacity(expected);
+    if input.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
+        return Err(Error::TooLarge);
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,33 @@
+//! The exit status, and the messages that explain it.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+/// How one input fared. The worst outcome of a run is its exit status.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Fine = 0,
+    Mismatch = 1,
+    Trouble = 2,
+}
+
+pub fn complain(message: impl Display) {
+    // If standard error is gone too, the exit status still tells.
+    let _ = writeln!(io::stderr(), "shuffle-seal: {message}");
+}
+
+/// The name is quoted, so that stray spaces show and control characters don't reach the terminal.
+pub fn complain_about(path: &Path, message: impl Display) {
+    complain(format_args!("{path:?}: {message}"));
+}
+
+pub fn trouble(message: impl Display) -> Outcome {
+    complain(message);
+    Outcome::Trouble
+}
+
+pub fn trouble_with(path: &Path, message: impl Display) -> Outcome {
+    complain_about(path, message);
+    Outcome::Trouble
+}
