@@ -21,7 +21,7 @@ dist-java: jni-library
 	rm -rf ffi-jni/java/target/classes/META-INF/native
 	$(MVN) -pl ffi-jni/java -Dnative.dir=$(abspath $(NATIVE_DIR)) -Dmaven.test.skip package
 	mkdir -p dist
-	cp ffi-jni/java/target/shuffle-seal-0.1.0.jar dist/shuffle-seal.jar
+	cp ffi-jni/java/target/shuffle-seal-$$(packaging/version).jar dist/shuffle-seal.jar
 
 test-java: jni-library
 	$(MVN) -pl ffi-jni/java test
@@ -36,7 +36,7 @@ check-java-jdks: jni-library
 check-java-install: jni-library
 	tests/install/maven
 
-check-java-api: dist-java
+check-java-api:
 	tests/compatibility/java-api
 
 bench-java: jni-library

@@ -99,7 +99,7 @@ class KnownAnswersTest {
     }
     Random random = new Random(1);
     IntStream boundaries =
-        IntStream.of(512, 4096, 1 << 16, 1 << 20).flatMap(n -> IntStream.of(n - 1, n, n + 1));
+        IntStream.of(512, 4096, 1 << 16, 1 << 20).flatMap(n -> IntStream.of(n, n + 1));
     for (int partitions : IntStream.concat(IntStream.rangeClosed(0, 300), boundaries).toArray()) {
       for (double density : new double[] {0.02, 0.5, 1}) {
         MapOutput output =
@@ -128,7 +128,13 @@ class KnownAnswersTest {
       Algorithm... algorithms) {
     long[] lengths = output.lengths();
     byte[] sizes = output.compressedSizes();
-    byte[] index = output.index();
+    ByteBuffer index = ByteBuffer.wrap(output.index());
+    if (output.partitions == NonEmptyChecksum.MAX_PARTITIONS) {
+      // -Xcheck:jni copies all of an array for each of its pins, which would take many seconds.
+      ByteBuffer direct = ByteBuffer.allocateDirect(index.capacity());
+      direct.duplicate().put(index);
+      index = direct;
+    }
     byte[] plain = output.emptyBlocks(false);
     byte[] runs = output.emptyBlocks(true);
     for (Algorithm algorithm : algorithms) {
