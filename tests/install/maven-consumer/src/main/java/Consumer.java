@@ -1,6 +1,8 @@
 import io.shuffleseal.Algorithm;
 import io.shuffleseal.ChecksumMismatchException;
 import io.shuffleseal.NonEmptyChecksum;
+import io.shuffleseal.retry.BlockLayout;
+import io.shuffleseal.retry.StageRetryException;
 import java.util.Arrays;
 import java.util.OptionalInt;
 
@@ -18,6 +20,12 @@ public final class Consumer {
     try {
       NonEmptyChecksum.verify(lengths, Algorithm.CRC32, known);
     } catch (ChecksumMismatchException e) {
+      System.out.println(e);
+    }
+    try {
+      BlockLayout.DEFAULT.blockId(Long.MAX_VALUE, 0, 0);
+    } catch (StageRetryException e) {
+      // Native code threw this one, under whatever name it has now.
       System.out.println(e);
     }
   }
