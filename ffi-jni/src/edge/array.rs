@@ -6,8 +6,8 @@ use std::{ptr, slice};
 
 use jni_sys::{JNI_ABORT, jarray, jint, jobject, jsize};
 
-use super::convert::{java_length, non_null, reference};
-use super::{Env, FromJava, IntoJava, JavaType, Throw, jni};
+use super::convert::java_length;
+use super::{Env, FromJava, IntoJava, JavaType, Throw, jni, non_null, reference};
 
 /// A primitive that Java has arrays of: `u8` for `byte`, `i32` or `i64`.
 pub trait Element: JavaType + Copy {

@@ -75,10 +75,11 @@ macro_rules! reference {
         }
     };
 }
-pub(super) use reference;
+pub(crate) use reference;
 
+/// Turns null into a `NullPointerException`.
 #[inline]
-pub(super) fn non_null(raw: jobject) -> Result<jobject, Throw> {
+pub fn non_null(raw: jobject) -> Result<jobject, Throw> {
     if raw.is_null() { Err(Throw::new(c"java/lang/NullPointerException", "an argument is null")) } else { Ok(raw) }
 }
 

@@ -18,7 +18,8 @@ use std::panic::{self, AssertUnwindSafe};
 use jni_sys::{JNIEnv, jclass};
 
 pub use array::{Array, Critical, DirectBuffer, Element, Objects, Pinned, PinnedMut};
-pub use convert::{FromJava, IntoJava, JavaType};
+pub(crate) use convert::reference;
+pub use convert::{FromJava, IntoJava, JavaType, non_null};
 pub use table::Native;
 pub(crate) use table::natives;
 pub use throw::Throw;
