@@ -1,0 +1,42 @@
+package io.shuffleseal.spark;
+
+import io.shuffleseal.spark.compat.SparkInternals;
+import io.shuffleseal.spark.config.Metrics;
+import io.shuffleseal.spark.config.Settings;
+import io.shuffleseal.spark.executor.ExecutorGuard;
+import io.shuffleseal.spark.rpc.DriverLink;
+import io.shuffleseal.spark.status.StatusLayout;
+import java.util.Map;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.api.plugin.ExecutorPlugin;
+import org.apache.spark.api.plugin.PluginContext;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Starts an executor's part, if the driver has decided to protect the application. It lasts until
+ * the JVM ends, so that tasks which finish during shutdown are still stamped and checked.
+ */
+final class ExecutorLifecycle implements ExecutorPlugin {
+  @Override
+  public void init(PluginContext plugin, Map<String, String> fromDriver) {
+    if (plugin.executorID().equals("driver")) {
+      return; // Local mode: the driver has started this part itself.
+    }
+    Metrics metrics = new Metrics(plugin.metricRegistry());
+    if (!Boolean.parseBoolean(fromDriver.get(DriverLifecycle.ACTIVE))) {
+      return;
+    }
+    SparkEnv env = SparkEnv.get();
+    Settings settings = new Settings(env.conf());
+    // One executor cannot opt out, so a failure here stops it whatever onUnsupported says.
+    StatusLayout.check();
+    SparkInternals.check();
+    boolean installed = SealingShuffleManager.install(env);
+    ExecutorGuard executor = new ExecutorGuard(env, settings, metrics, DriverLink.connect(env));
+    new Protection(null, executor, null).start();
+    metrics.setProtected(installed);
+    if (installed) {
+      LoggerFactory.getLogger(ShuffleSealPlugin.class).info(settings.startUpLine());
+    }
+  }
+}
