@@ -1,0 +1,157 @@
+package io.shuffleseal.spark.live;
+
+import static java.util.stream.Collectors.toList;
+
+import com.codahale.metrics.Counter;
+import com.codahale.metrics.Gauge;
+import com.codahale.metrics.Metric;
+import com.codahale.metrics.MetricRegistry;
+import io.shuffleseal.spark.status.Internals;
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.spark.MapOutputTrackerMaster;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerBlockManagerRemoved;
+import org.apache.spark.scheduler.SparkListenerTaskEnd;
+
+/** A running Spark application, with what a test needs to see of it. Needs spark-submit. */
+public final class App implements AutoCloseable {
+  public static final String PLUGIN = "io.shuffleseal.spark.ShuffleSealPlugin";
+  public static final String ENABLED = "spark.shuffle.mapStatus.checksum.enabled";
+  public static final String ALGORITHM = "spark.shuffle.mapStatus.checksum.algorithm";
+  public static final String RECOVERY = "spark.shuffleSeal.recovery";
+  public static final String ON_UNSUPPORTED = "spark.shuffleSeal.onUnsupported";
+
+  /** Code to run on executors. */
+  public interface Probe<T> extends Callable<T>, Serializable {}
+
+  public final JavaSparkContext spark;
+  public final PluginLog log = new PluginLog();
+  private final AtomicInteger failedTasks = new AtomicInteger();
+  private final AtomicInteger removedBlockManagers = new AtomicInteger();
+
+  public App(SparkConf conf) {
+    try {
+      spark = new JavaSparkContext(conf);
+    } catch (RuntimeException e) {
+      log.close();
+      throw e;
+    }
+    spark
+        .sc()
+        .addSparkListener(
+            new SparkListener() {
+              @Override
+              public void onTaskEnd(SparkListenerTaskEnd event) {
+                failedTasks.addAndGet(event.taskInfo().failed() ? 1 : 0);
+              }
+
+              @Override
+              public void onBlockManagerRemoved(SparkListenerBlockManagerRemoved event) {
+                removedBlockManagers.incrementAndGet();
+              }
+            });
+  }
+
+  /** Stock Spark in local mode. */
+  public static SparkConf local() {
+    return new SparkConf().setAppName("shuffle-seal").setMaster("local[2]");
+  }
+
+  /** Stock Spark with executors of one core each, in JVMs of their own. */
+  public static SparkConf cluster(int executors) {
+    return local().setMaster("local-cluster[" + executors + ",1,1024]");
+  }
+
+  public static SparkConf withPlugin(SparkConf stock) {
+    return stock.set("spark.plugins", PLUGIN).set(ENABLED, "true");
+  }
+
+  /** Starts an application, and waits for so many executor JVMs. */
+  public static App start(SparkConf conf, int executors) {
+    App app = new App(conf);
+    app.awaitExecutors(executors);
+    return app;
+  }
+
+  public void awaitExecutors(int count) {
+    Await.until("there are " + count + " executors", () -> executorCount() == count);
+  }
+
+  public int executorCount() {
+    return spark.sc().statusTracker().getExecutorInfos().length - 1;
+  }
+
+  public MapOutputTrackerMaster tracker() {
+    return (MapOutputTrackerMaster) spark.env().mapOutputTracker();
+  }
+
+  /** Runs once on each executor: every task holds its core until all have started. */
+  public <T> List<T> onEachExecutor(Probe<T> probe) {
+    int executors = Math.max(1, executorCount());
+    Gate all = new Gate(executors);
+    return spark
+        .parallelize(Collections.nCopies(executors, 0), executors)
+        .map(
+            unused -> {
+              all.countDown();
+              all.await();
+              return probe.call();
+            })
+        .collect();
+  }
+
+  /** One of the plugin's metrics in this JVM, as a metrics sink sees it. */
+  public static long metric(String name) {
+    MetricRegistry all = (MetricRegistry) Internals.get(SparkEnv.get().metricsSystem(), "registry");
+    List<Metric> found =
+        all.getMetrics().entrySet().stream()
+            .filter(entry -> entry.getKey().endsWith("plugin." + PLUGIN + "." + name))
+            .map(entry -> entry.getValue())
+            .collect(toList());
+    if (found.size() != 1) {
+      throw new AssertionError(found.size() + " metrics are named " + name);
+    }
+    Metric metric = found.get(0);
+    return metric instanceof Counter
+        ? ((Counter) metric).getCount()
+        : (Integer) ((Gauge<?>) metric).getValue();
+  }
+
+  /** The sum of one of the plugin's metrics over the executors. */
+  public long executorMetric(String name) {
+    return onEachExecutor(() -> metric(name)).stream().mapToLong(Long::longValue).sum();
+  }
+
+  public int failedTasks() {
+    drainEvents();
+    return failedTasks.get();
+  }
+
+  /** Spark removes the block manager of an executor that it blames for a fetch failure. */
+  public int removedBlockManagers() {
+    drainEvents();
+    return removedBlockManagers.get();
+  }
+
+  public void drainEvents() {
+    try {
+      spark.sc().listenerBus().waitUntilEmpty(120_000);
+    } catch (TimeoutException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  @Override
+  public void close() {
+    spark.stop();
+    log.close();
+  }
+}
