@@ -15,6 +15,8 @@ pub enum Error {
     TooLarge,
     #[error("not a regular file (to read a pipe, send it to standard input and name it -)")]
     NotRegular,
+    #[error("{0}; the white space at the end counts as part of the name")]
+    Padded(io::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
@@ -30,7 +32,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
         return read_bounded(io::stdin().lock(), 0);
     }
     // Look before opening: to open a FIFO is to wait for a writer.
-    let metadata = fs::metadata(path)?;
+    let metadata = fs::metadata(path).map_err(|error| {
+        let padded = path.as_os_str().as_encoded_bytes().last().is_some_and(u8::is_ascii_whitespace);
+        if padded && error.kind() == io::ErrorKind::NotFound { Error::Padded(error) } else { Error::Io(error) }
+    })?;
     if !metadata.is_file() {
         return Err(Error::NotRegular);
     }

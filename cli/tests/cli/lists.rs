@@ -74,6 +74,12 @@ fn a_forgotten_algorithm_is_pointed_out() {
 }
 
 #[test]
+fn a_stray_space_after_a_name_is_pointed_out() {
+    let run = Folder::new().verify("c14ba763  good.index \n");
+    run.ends(2, "good.index : FAILED open or read\n").says("white space at the end");
+}
+
+#[test]
 fn a_malformed_line_is_named_and_the_others_are_still_done() {
     let folder = Folder::new();
     for (line, reason) in [
