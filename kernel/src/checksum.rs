@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use crate::backend::{Isa, Job};
-use crate::digest::{Adler32, CASTAGNOLI, Digest, IEEE};
+use crate::digest::{Adler32, CASTAGNOLI, Crc, Digest, IEEE};
 use crate::source::Cursor;
 use crate::{Algorithm, Backend, Error, Source};
 
@@ -105,7 +105,7 @@ impl Job for Step<'_> {
             Algorithm::Crc32 => &IEEE,
             Algorithm::Crc32c => &CASTAGNOLI,
         };
-        self.feed(isa, isa.crc(polynomial, so_far))
+        self.feed(isa, Crc::resume(isa.crc_method(), polynomial, so_far))
     }
 }
 

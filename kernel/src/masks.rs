@@ -16,6 +16,19 @@ pub(crate) trait Sink {
     /// past the last partition are 0.
     fn block(&mut self, first: usize, masks: &[u64]);
 
+    /// As [`block`](Self::block), with masks that are made as they are asked for. All must be taken.
+    ///
+    /// A sink that works on each mask as it comes does that work while the CPU waits for the input.
+    #[inline(always)]
+    fn stream(&mut self, first: usize, masks: impl Iterator<Item = u64>) {
+        let (mut block, mut count) = ([0; BLOCK_MASKS], 0);
+        for mask in masks {
+            block[count] = mask;
+            count += 1;
+        }
+        self.block(first, &block[..count]);
+    }
+
     /// Takes partitions that all have data. The range is not empty, and starts at a multiple of [`BLOCK`].
     fn full(&mut self, partitions: Range<usize>);
 }

@@ -1,11 +1,24 @@
-//! Back ends: the primitives of each instruction set, and the choice among them.
+//! Back ends: the primitives of each instruction set, and the way into code that is compiled for it.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod choice;
+mod known_answers;
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+mod neon;
 mod portable;
+#[cfg(target_arch = "x86_64")]
+mod sse42;
+#[cfg(target_arch = "x86_64")]
+mod vpclmul;
 
 use std::sync::OnceLock;
 
+use self::choice::{Features, Variant};
 use crate::Error;
-use crate::digest::{Digest, Polynomial};
+use crate::digest::Method;
 
 /// The primitives of an instruction set. A value of such a type proves that the CPU has it.
 pub(crate) trait Isa: Copy {
@@ -19,8 +32,8 @@ pub(crate) trait Isa: Copy {
     /// may do so if one is negative.
     fn offsets_mask(self, offsets: &[[u8; 8]; 65]) -> Option<u64>;
 
-    /// The best CRC digest for this instruction set, resumed from a checksum.
-    fn crc(self, polynomial: &'static Polynomial, so_far: Option<u32>) -> impl Digest;
+    /// The way to a CRC that is fastest here.
+    fn crc_method(self) -> impl Method;
 }
 
 /// Work that is compiled once for each instruction set. Mark `run`, and all that it calls, `#[inline(always)]`.
@@ -30,40 +43,76 @@ pub(crate) trait Job {
     fn run(self, isa: impl Isa) -> Self::Output;
 }
 
-/// An instruction set that this CPU has.
-#[derive(Clone, Copy, Debug)]
-pub struct Backend(());
+/// An instruction set that this CPU has, and that has passed a known-answer check on it.
+///
+/// ```
+/// use shuffle_seal::Backend;
+///
+/// println!("in use: {}", Backend::selected()?.name());
+/// assert!(Backend::available().any(|backend| backend.name() == "portable"));
+/// # Ok::<(), shuffle_seal::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Backend(Variant);
 
 impl Backend {
-    /// The back end in use.
+    /// The back end that [`compute`](crate::compute) uses: the one that the environment variable
+    /// `SHUFFLE_SEAL_BACKEND` names, or else the best. It is chosen once per process.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnusableBackend`] if the name is unknown, or this CPU cannot run that back end.
+    #[inline]
     pub fn selected() -> Result<Self, Error> {
         static SELECTED: OnceLock<Result<Backend, Error>> = OnceLock::new();
-        SELECTED
-            .get_or_init(|| match std::env::var_os("SHUFFLE_SEAL_BACKEND") {
-                Some(name) if !name.is_empty() && !name.eq_ignore_ascii_case("portable") => {
-                    Err(Error::UnusableBackend {
-                        name: name.to_string_lossy().into_owned(),
-                        reason: "is unknown",
-                        available: "portable".to_owned(),
-                    })
-                }
-                _ => Ok(Self(())),
-            })
-            .clone()
+        let select = || {
+            let forced = std::env::var_os("SHUFFLE_SEAL_BACKEND").unwrap_or_default();
+            let passes = |variant| known_answers::hold_on(Self(variant));
+            choice::choose(&forced.to_string_lossy(), Features::detect(), passes).map(Self)
+        };
+        match SELECTED.get_or_init(select) {
+            Ok(backend) => Ok(*backend),
+            Err(error) => Err(error.clone()),
+        }
     }
 
     /// The back ends that this CPU can run, the best first.
     pub fn available() -> impl Iterator<Item = Self> {
-        [Self(())].into_iter()
+        choice::usable(Features::detect(), |variant| known_answers::hold_on(Self(variant))).map(Self)
     }
 
-    /// The name that `SHUFFLE_SEAL_BACKEND` takes.
+    /// Every code path that this CPU can run, unchecked, for the project's own tests. No part of the stable API.
+    #[doc(hidden)]
+    pub fn variants() -> impl Iterator<Item = Self> {
+        Features::detect().variants().map(Self)
+    }
+
+    /// One of `portable`, `sse42`, `avx2`, `avx512` and `neon`, as `SHUFFLE_SEAL_BACKEND` takes them.
     pub fn name(self) -> &'static str {
-        "portable"
+        self.0.name()
     }
 
     #[inline]
     pub(crate) fn run<J: Job>(self, job: J) -> J::Output {
-        job.run(portable::Portable)
+        // SAFETY: a `Backend` only ever holds one of `Features::detect().variants()`, and those features are the ones
+        // that the variant's function enables.
+        #[allow(unused_unsafe, reason = "some architectures have only the portable back end")]
+        unsafe {
+            match self.0 {
+                #[cfg(target_arch = "x86_64")]
+                Variant::Avx512Planes => avx512::run_with_planes(job),
+                #[cfg(target_arch = "x86_64")]
+                Variant::Avx512 => avx512::run(job),
+                #[cfg(target_arch = "x86_64")]
+                Variant::Avx2Planes => avx2::run_with_planes(job),
+                #[cfg(target_arch = "x86_64")]
+                Variant::Avx2 => avx2::run(job),
+                #[cfg(target_arch = "x86_64")]
+                Variant::Sse42 => sse42::run(job),
+                #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+                Variant::Neon => neon::run(job),
+                _ => portable::run(job),
+            }
+        }
     }
 }

@@ -1,11 +1,16 @@
 //! Plain Rust, for any CPU.
 
-use super::Isa;
+use super::{Isa, Job};
 use crate::Algorithm;
-use crate::digest::{CrcOfBytes, Digest, Gather, Polynomial};
+use crate::digest::{Condense, CrcOfBytes, Method, Polynomial};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Portable;
+
+#[inline(never)]
+pub(super) fn run<J: Job>(job: J) -> J::Output {
+    job.run(Portable)
+}
 
 impl Isa for Portable {
     #[inline(always)]
@@ -36,19 +41,19 @@ impl Isa for Portable {
     }
 
     #[inline(always)]
-    fn crc(self, polynomial: &'static Polynomial, so_far: Option<u32>) -> impl Digest {
-        Gather::resume(self, polynomial, so_far)
+    fn crc_method(self) -> impl Method {
+        Condense(self)
     }
 }
 
 impl CrcOfBytes for Portable {
     #[inline(always)]
-    fn update(self, polynomial: &Polynomial, register: u32, words: &[[u8; 4]]) -> u32 {
+    fn crc(self, polynomial: &Polynomial, bytes: &[[u8; 8]]) -> u32 {
         if polynomial.algorithm != Algorithm::Crc32 {
-            return polynomial.after_words(register, words);
+            return bytes.iter().fold(0, |register, &eight| polynomial.after(register, u64::from_le_bytes(eight)));
         }
-        let mut hasher = crc32fast::Hasher::new_with_initial(!register);
-        hasher.update(words.as_flattened());
+        let mut hasher = crc32fast::Hasher::new_with_initial(u32::MAX);
+        hasher.update(bytes.as_flattened());
         !hasher.finalize()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Digest, spans};
+use super::Digest;
 use crate::MAX_PARTITIONS;
 use crate::masks::Sink;
 
@@ -115,18 +115,29 @@ impl Adler32 {
 impl Sink for Adler32 {
     #[inline(always)]
     fn block(&mut self, first: usize, masks: &[u64]) {
-        let mut sums = Sums::NONE;
-        for (i, &mask) in masks.iter().enumerate() {
-            sums = sums.then(sums_of(mask).above(64 * i));
+        self.stream(first, masks.iter().copied());
+    }
+
+    #[inline(always)]
+    fn stream(&mut self, first: usize, masks: impl Iterator<Item = u64>) {
+        let (mut sums, mut offset) = (Sums::NONE, 0);
+        for mask in masks {
+            sums = sums.then(sums_of(mask).above(offset));
+            offset += 64;
         }
         self.append(sums.above(first));
     }
 
     #[inline(always)]
-    fn full(&mut self, partitions: Range<usize>) {
-        for (first, level) in spans(partitions) {
-            self.append(SPANS[level].above(first));
+    fn full(&mut self, mut partitions: Range<usize>) {
+        // In a span that starts at a multiple of its size, the indices differ only in their low bits.
+        let mut sums = Sums::NONE;
+        while let Some(widest) = partitions.len().checked_ilog2() {
+            let level = widest.min(partitions.start.trailing_zeros());
+            sums = sums.then(SPANS[level as usize].above(partitions.start));
+            partitions.start += 1 << level;
         }
+        self.append(sums);
     }
 }
 

@@ -1,103 +1,113 @@
-//! Arithmetic modulo a CRC's polynomial, in the register's own form: bit 31 is `x^0`, and bit 0 is `x^31`.
+//! The tables of each CRC polynomial, built at compile time.
 
-use crate::{Algorithm, MAX_PARTITIONS};
+use super::condense::ByteRoots;
+#[cfg(target_arch = "x86_64")]
+use super::planes::PlaneTables;
+use super::ring::{LinearMap, ONE, Ring};
+use crate::Algorithm;
+use crate::masks::BLOCK_MASKS;
 
-pub(crate) static IEEE: Polynomial = Polynomial::new(Algorithm::Crc32, 0xEDB8_8320);
-pub(crate) static CASTAGNOLI: Polynomial = Polynomial::new(Algorithm::Crc32c, 0x82F6_3B78);
+pub(crate) static IEEE: Polynomial = Polynomial::new(Algorithm::Crc32, Ring(0xEDB8_8320));
+pub(crate) static CASTAGNOLI: Polynomial = Polynomial::new(Algorithm::Crc32c, Ring(0x82F6_3B78));
 
-const LEVELS: usize = MAX_PARTITIONS.ilog2() as usize + 1;
-const ONE: u32 = 1 << 31;
+/// The bits in one digit of a partition count, and the digits in the largest.
+pub(super) const DIGIT: usize = 6;
+pub(super) const DIGITS: usize = 4;
+
+/// A folded root comes back shifted to the right by this many bits.
+pub(super) const FOLD_SHIFT: usize = 56;
 
 pub(crate) struct Polynomial {
     pub(crate) algorithm: Algorithm,
-    reflected: u32,
-    spans: [Span; LEVELS],
-    /// Each byte of a register, times `x^32`.
-    next_word: [[u32; 256]; 4],
+    /// Times `x^32`.
+    pub(super) next_word: LinearMap,
+    /// The 32nd root.
+    pub(super) root: LinearMap,
+    /// Undoes [`FOLD_SHIFT`], and then the root.
+    pub(super) unroot: LinearMap,
+    /// Over `1 + x^-32`. Where an index bit turns on or off, this of its word stands for all the indices between.
+    pub(super) edge: LinearMap,
+    /// The root of the edge at the start of each mask of a block.
+    pub(super) mask_edges: [u64; BLOCK_MASKS],
+    /// The root of the edge in the middle of a mask.
+    pub(super) middle_edge: u32,
+    /// Flips a register's parity, and nothing else. It is 0 if edges get the parity right by themselves.
+    pub(super) parity_flip: u32,
+    /// For each place and digit, the indices below `digit << (DIGIT * place)`.
+    pub(super) spans: [[Span; (1 << DIGIT) + 1]; DIGITS],
+    pub(super) byte_roots: ByteRoots,
+    #[cfg(target_arch = "x86_64")]
+    pub(super) planes: PlaneTables,
 }
 
-/// What `2^level` consecutive indices from `first` do to a register `r`: it becomes
-/// `r * shift + word(first) * each + counting`.
+/// What some consecutive indices from `first` do to a register `r`: it becomes
+/// `r * shift + word(first) * each + counting`, if they count only in bits that `first` lacks.
 #[derive(Clone, Copy)]
-struct Span {
-    shift: u32,
-    each: u32,
-    counting: u32,
+pub(super) struct Span {
+    pub(super) shift: u32,
+    pub(super) each: u32,
+    pub(super) counting: u32,
 }
 
 impl Polynomial {
-    const fn new(algorithm: Algorithm, reflected: u32) -> Self {
-        let x32 = reflected;
-        let mut spans = [Span { shift: x32, each: x32, counting: 0 }; LEVELS];
-        let mut level = 1;
-        while level < LEVELS {
-            let half = spans[level - 1];
-            spans[level] = Span {
-                shift: multiply(half.shift, half.shift, reflected),
-                each: multiply(half.each, half.shift, reflected) ^ half.each,
-                counting: half.apply(half.counting, 1 << (level - 1), reflected),
-            };
-            level += 1;
-        }
+    const fn new(algorithm: Algorithm, ring: Ring) -> Self {
+        let (x, x32) = (ONE >> 1, ring.0);
+        let divisor = ONE ^ ring.shift(ONE, 32);
+        let edge = ring.linear_map(ring.inverse(divisor), x);
+        let root = ring.linear_map(ONE, ring.root(x));
 
-        let mut images = [0; 32];
-        let mut bit = 0;
-        while bit < 32 {
-            images[bit] = multiply(1 << bit, x32, reflected);
-            bit += 1;
+        let mut mask_edges = [0; BLOCK_MASKS];
+        let mut mask = 1;
+        while mask < BLOCK_MASKS {
+            mask_edges[mask] = root.of(edge.of(word(64 * mask) ^ word(64 * mask - 32))) as u64;
+            mask += 1;
         }
-        Self { algorithm, reflected, spans, next_word: tabulate(images) }
+        Self {
+            algorithm,
+            next_word: ring.linear_map(x32, x),
+            unroot: ring.linear_map(ring.power(ring.shift(ONE, FOLD_SHIFT), 32), x32),
+            mask_edges,
+            middle_edge: root.of(edge.of(word(32))),
+            parity_flip: ONE ^ edge.of(divisor),
+            spans: spans(ring),
+            byte_roots: ByteRoots::new(ring, &root),
+            #[cfg(target_arch = "x86_64")]
+            planes: PlaneTables::new(ring, &root),
+            root,
+            edge,
+        }
     }
 
-    /// The register after the `2^level` indices from `first`.
-    pub(super) fn after_span(&self, register: u32, first: usize, level: usize) -> u32 {
-        self.spans[level].apply(register, first, self.reflected)
-    }
-
-    /// The register after these indices, without any CRC instruction.
-    #[inline]
-    pub(crate) fn after_words(&self, register: u32, words: &[[u8; 4]]) -> u32 {
-        words.iter().fold(register, |register, &word| look_up(&self.next_word, register ^ u32::from_le_bytes(word)))
+    /// The register after eight more bytes.
+    #[inline(always)]
+    pub(crate) fn after(&self, register: u32, eight: u64) -> u32 {
+        self.next_word.of(self.next_word.of(register ^ eight as u32) ^ (eight >> 32) as u32)
     }
 }
 
-impl Span {
-    const fn apply(self, register: u32, first: usize, reflected: u32) -> u32 {
-        multiply(register, self.shift, reflected) ^ multiply(word(first), self.each, reflected) ^ self.counting
+const fn spans(ring: Ring) -> [[Span; (1 << DIGIT) + 1]; DIGITS] {
+    let mut spans = [[Span { shift: ONE, each: 0, counting: 0 }; (1 << DIGIT) + 1]; DIGITS];
+    let mut unit = Span { shift: ring.0, each: ring.0, counting: 0 };
+    let mut place = 0;
+    while place < DIGITS {
+        let mut digit = 0;
+        while digit < 1 << DIGIT {
+            let (before, first) = (spans[place][digit], word(digit << (DIGIT * place)));
+            spans[place][digit + 1] = Span {
+                shift: ring.multiply(before.shift, unit.shift),
+                each: ring.multiply(before.each, unit.shift) ^ unit.each,
+                counting: ring.multiply(before.counting, unit.shift) ^ ring.multiply(first, unit.each) ^ unit.counting,
+            };
+            digit += 1;
+        }
+        unit = spans[place][digit];
+        place += 1;
     }
+    spans
 }
 
 /// The four big-endian bytes of an index, as a register takes them in.
+#[inline(always)]
 pub(super) const fn word(index: usize) -> u32 {
     (index as u32).swap_bytes()
-}
-
-pub(super) const fn multiply(mut a: u32, mut b: u32, reflected: u32) -> u32 {
-    let mut product = 0;
-    while a != 0 {
-        product ^= (a / ONE) * b;
-        b = (b >> 1) ^ ((b & 1) * reflected);
-        a <<= 1;
-    }
-    product
-}
-
-/// Tabulates, byte by byte, the linear map that has these images of the 32 bits.
-pub(super) const fn tabulate(images: [u32; 32]) -> [[u32; 256]; 4] {
-    let mut table = [[0; 256]; 4];
-    let mut entry = 0usize;
-    while entry < 4 * 256 {
-        let (place, byte) = (entry / 256, entry % 256);
-        if byte != 0 {
-            table[place][byte] = table[place][byte & (byte - 1)] ^ images[8 * place + byte.trailing_zeros() as usize];
-        }
-        entry += 1;
-    }
-    table
-}
-
-#[inline(always)]
-pub(super) const fn look_up(table: &[[u32; 256]; 4], value: u32) -> u32 {
-    let [a, b, c, d] = value.to_le_bytes();
-    table[0][a as usize] ^ table[1][b as usize] ^ table[2][c as usize] ^ table[3][d as usize]
 }

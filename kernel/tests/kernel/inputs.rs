@@ -19,12 +19,11 @@ impl Shapes {
             *offset += one << (i % 38);
             Some(*offset)
         });
-        let empty_bits = has_data.chunks(8).map(|eight| eight.iter().rfold(0, |byte, &one| byte << 1 | u8::from(!one)));
         Self {
             lengths: entries().map(|(one, i)| one << ((i + i / 64) % 64)).collect(),
             sizes: entries().map(|(one, i)| (one as u8) << ((i + i / 64) % 8)).collect(),
             index: [0].into_iter().chain(offsets).flat_map(i64::to_be_bytes).collect(),
-            bitmaps: serialize(RoaringBitmap::from_lsb0_bytes(0, &empty_bits.collect::<Vec<_>>())),
+            bitmaps: serialize(empty_blocks(has_data)),
         }
     }
 
@@ -50,6 +49,11 @@ impl Shapes {
     }
 }
 
+pub fn empty_blocks(has_data: &[bool]) -> RoaringBitmap {
+    let empty_bits = has_data.chunks(8).map(|eight| eight.iter().rfold(0, |byte, &one| byte << 1 | u8::from(!one)));
+    RoaringBitmap::from_lsb0_bytes(0, &empty_bits.collect::<Vec<_>>())
+}
+
 pub fn serialize(mut bitmap: RoaringBitmap) -> [Vec<u8>; 2] {
     let mut serialized = [Vec::new(), Vec::new()];
     bitmap.remove_run_compression();
@@ -60,7 +64,12 @@ pub fn serialize(mut bitmap: RoaringBitmap) -> [Vec<u8>; 2] {
 }
 
 pub fn assert_everywhere(source: Source<'_>, algorithm: Algorithm, expected: Option<u32>, case: &str) {
-    for backend in Backend::available() {
+    for backend in Backend::variants() {
         assert_eq!(backend.compute(source, algorithm), Ok(expected), "{case}, {algorithm}, {backend:?}");
     }
+}
+
+/// About half of the partitions, in no pattern.
+pub fn mixed(partitions: usize) -> Vec<bool> {
+    (0..partitions as u64).map(|i| (i + 1).pow(2).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 63 == 1).collect()
 }

@@ -1,4 +1,8 @@
 //! The kernel's tests, in one binary so that they are linked, and emulated, once.
 
+mod back_ends;
+mod bad_input;
 mod inputs;
 mod known_answers;
+mod memory;
+mod properties;

@@ -1,0 +1,148 @@
+use std::ops::ControlFlow;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use shuffle_seal::{Algorithm, Error, Source, Stepwise, compute, reference, verify};
+
+use crate::inputs::{Shapes, assert_everywhere, empty_blocks, mixed, serialize};
+
+/// A group of masks, a block, a digit of a count, and a Roaring container.
+const BOUNDARIES: [usize; 8] = [256, 512, 768, 2048, 4096, 6144, 8192, 65_536];
+const STEP: usize = 1 << 20;
+
+#[test]
+fn every_length_up_to_300_agrees_with_the_reference() {
+    for partitions in 0..=300 {
+        Shapes::of(&mixed(partitions)).assert_as_reference(&format!("{partitions} mixed"));
+        Shapes::of(&vec![true; partitions]).assert_as_reference(&format!("{partitions} full"));
+        Shapes::of(&vec![false; partitions]).assert_as_reference(&format!("{partitions} empty"));
+    }
+}
+
+#[test]
+fn sizes_around_every_boundary_agree_with_the_reference() {
+    for boundary in BOUNDARIES {
+        for partitions in [-64, -33, -1, 0, 1, 32, 64, 65].map(|by| boundary.wrapping_add_signed(by)) {
+            Shapes::of(&mixed(partitions)).assert_as_reference(&format!("{partitions} mixed"));
+            Shapes::of(&vec![true; partitions]).assert_as_reference(&format!("{partitions} full"));
+        }
+    }
+}
+
+#[test]
+fn a_lone_partition_or_hole_at_every_boundary_agrees_with_the_reference() {
+    for boundary in [64].into_iter().chain(BOUNDARIES) {
+        for (lone, others) in [(boundary - 1, true), (boundary, true), (boundary - 1, false), (boundary, false)] {
+            for partitions in [boundary + 1, boundary + 4200] {
+                let has_data: Vec<_> = (0..partitions).map(|i| (i == lone) != others).collect();
+                Shapes::of(&has_data).assert_as_reference(&format!("{lone} of {partitions}, others {others}"));
+            }
+        }
+    }
+}
+
+#[test]
+fn sizes_around_a_step_agree_with_the_reference() {
+    for partitions in [STEP - 1, STEP, STEP + 1, STEP + 70_000] {
+        // Mostly empty, to spare the reference, but with some of every container, and full across the step's end.
+        let has_data: Vec<_> = (0..partitions).map(|i| i % 9973 == 0 || i.abs_diff(STEP) < 5000).collect();
+        Shapes::of(&has_data).assert_as_reference(&format!("{partitions}"));
+    }
+}
+
+#[test]
+fn an_input_may_move_between_steps() {
+    let shapes = || Shapes::of(&(0..2 * STEP + 5).map(|i| i % 1001 == 7).collect::<Vec<_>>());
+    let copies = [shapes(), shapes()];
+    let expected = reference::compute(Source::CompressedSizes(&copies[0].sizes), Algorithm::Crc32).unwrap();
+    for shape in 0..5 {
+        let mut stepwise = Stepwise::new(Algorithm::Crc32).unwrap();
+        let steps = [0, 1, 0].map(|copy| stepwise.step(copies[copy].sources()[shape].1).unwrap());
+        assert_eq!(steps, [ControlFlow::Continue(()), ControlFlow::Continue(()), ControlFlow::Break(expected)]);
+    }
+}
+
+#[test]
+fn any_single_bit_makes_a_partition_non_empty() {
+    for position in 0..64 {
+        let mut sizes = [0; 64];
+        sizes[position] = 1;
+        let expected = reference::compute(Source::CompressedSizes(&sizes), Algorithm::Crc32).unwrap();
+        for bit in 0..64 {
+            let (mut lengths, case) = ([0; 64], format!("bit {bit} at {position}"));
+            (lengths[position], sizes[position]) = (1 << bit, 1 << (bit % 8));
+            let index: Vec<_> = (0..=64).flat_map(|i| (i64::from(i > position) << (bit % 63)).to_be_bytes()).collect();
+            for source in [Source::Lengths(&lengths), Source::CompressedSizes(&sizes), Source::Index(&index)] {
+                assert_everywhere(source, Algorithm::Crc32, expected, &case);
+            }
+        }
+    }
+}
+
+#[test]
+fn flipping_any_one_partition_changes_the_crc() {
+    for has_data in [mixed(2200), vec![true; 2200], vec![false; 2200]] {
+        let mut lengths = Shapes::of(&has_data).lengths;
+        for algorithm in [Algorithm::Crc32, Algorithm::Crc32c] {
+            let expected = compute(Source::Lengths(&lengths), algorithm).unwrap();
+            for partition in 0..lengths.len() {
+                let length = lengths[partition];
+                lengths[partition] = i64::from(length == 0);
+                let verdict = verify(Source::Lengths(&lengths), algorithm, expected);
+                assert!(matches!(verdict, Err(Error::Mismatch { .. })), "{partition}, {algorithm}");
+                lengths[partition] = length;
+            }
+        }
+    }
+}
+
+/// Stretches that are empty, full or of some density, from one partition to more than a Roaring container.
+fn stretches() -> impl Strategy<Value = Vec<bool>> {
+    let length = prop_oneof![4 => 1..200usize, 4 => 1..7000usize, 1 => 1..80_000usize];
+    let density = prop_oneof![Just(0.0), Just(1.0), Just(0.001), Just(0.999), 0.0..1.0];
+    vec((length, density), 1..7).prop_perturb(|stretches, mut random| {
+        let densities = stretches.into_iter().flat_map(|(length, density)| std::iter::repeat_n(density, length));
+        densities.map(|density| f64::from(random.next_u32()) < density * 2f64.powi(32)).collect()
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 64,
+        rng_seed: RngSeed::Fixed(58_830),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_mix_of_stretches_agrees_with_the_reference(has_data in stretches()) {
+        Shapes::of(&has_data).assert_as_reference("stretches");
+    }
+
+    #[test]
+    fn changing_a_size_that_is_not_zero_changes_nothing(pairs in vec((any::<bool>(), 1..=u64::MAX, 1..=u64::MAX), 0..400)) {
+        let lengths = pairs.iter().map(|&(has_data, a, b)| if has_data { (a as i64, b as i64) } else { (0, 0) });
+        let (before, after): (Vec<_>, Vec<_>) = lengths.unzip();
+        for &algorithm in Algorithm::ALL {
+            let expected = compute(Source::Lengths(&before), algorithm).unwrap();
+            assert_everywhere(Source::Lengths(&after), algorithm, expected, "resized");
+        }
+    }
+
+    #[test]
+    fn values_at_or_past_the_partition_count_are_ignored(
+        has_data in stretches(),
+        run in 0..140_000u32,
+        far in vec(any::<u32>(), 0..40),
+    ) {
+        let partitions = has_data.len();
+        let expected = compute(Source::Lengths(&Shapes::of(&has_data).lengths), Algorithm::Crc32).unwrap();
+        let mut empty = empty_blocks(&has_data);
+        empty.insert_range(partitions as u32..partitions as u32 + run);
+        empty.extend(far.into_iter().filter(|&value| value as usize >= partitions));
+        for roaring in &serialize(empty) {
+            assert_everywhere(Source::EmptyBlocks { roaring, partitions }, Algorithm::Crc32, expected, "extra values");
+        }
+    }
+}
