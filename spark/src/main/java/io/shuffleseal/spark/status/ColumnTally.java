@@ -4,7 +4,6 @@ import io.shuffleseal.Verdict;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.spark.scheduler.CompressedMapStatus;
 import org.apache.spark.scheduler.MapStatus;
 
@@ -87,35 +86,6 @@ final class ColumnTally {
       }
     }
     return tags == allTags;
-  }
-
-  /**
-   * The damage, with its partitions if one status alone has changed since {@code earlier}: the
-   * difference between the two tallies is then that status as it was.
-   */
-  List<Damage> damageSince(ColumnTally earlier) {
-    if (earlier == null
-        || earlier.allTags != allTags
-        || !earlier.damage.isEmpty()
-        || damage.size() != 1) {
-      return damage();
-    }
-    Damage only = damage.get(0);
-    int[] partitions =
-        IntStream.range(0, columns.length)
-            .filter(p -> (earlier.columns[p] != columns[p]) != readsEmpty(only.status(), p))
-            .toArray();
-    return Collections.singletonList(
-        new Damage(only.mapIndex(), only.status(), only.verdict(), partitions));
-  }
-
-  /** A block whose size cannot be read won't be fetched either. */
-  static boolean readsEmpty(MapStatus status, int partition) {
-    try {
-      return status.getSizeForBlock(partition) == 0;
-    } catch (RuntimeException | AssertionError unreadable) {
-      return true;
-    }
   }
 
   private static void addEmptyBlocks(MapStatus status, int tag, int startPartition, int[] sums) {

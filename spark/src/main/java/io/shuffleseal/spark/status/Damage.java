@@ -8,13 +8,11 @@ public final class Damage {
   private final int mapIndex;
   private final MapStatus status;
   private final Verdict verdict;
-  private final int[] partitions;
 
-  Damage(int mapIndex, MapStatus status, Verdict verdict, int... partitions) {
+  Damage(int mapIndex, MapStatus status, Verdict verdict) {
     this.mapIndex = mapIndex;
     this.status = status;
     this.verdict = verdict;
-    this.partitions = partitions;
   }
 
   public int mapIndex() {
@@ -27,11 +25,6 @@ public final class Damage {
 
   public Verdict verdict() {
     return verdict;
-  }
-
-  /** The partitions that changed between empty and non-empty, or none if that is not known. */
-  public int[] partitions() {
-    return partitions.clone();
   }
 
   @Override

@@ -8,6 +8,7 @@ import java.util.Map;
 import org.apache.spark.scheduler.HighlyCompressedMapStatus;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.storage.BlockManagerId;
+import org.roaringbitmap.Container;
 import org.roaringbitmap.ContainerPointer;
 import org.roaringbitmap.RoaringBitmap;
 import scala.Tuple2;
@@ -45,7 +46,7 @@ final class HighlyCompressedLayout extends StatusLayout {
       } else if (next.key() == BitmapStamp.KEY) {
         stamp = BitmapStamp.read(next.getContainer());
       } else {
-        unstamped.append(next.key(), next.getContainer());
+        unstamped.append(next.key(), plausible(next.getContainer()));
       }
     }
     byte[] roaring = serialize(unstamped);
@@ -117,6 +118,18 @@ final class HighlyCompressedLayout extends StatusLayout {
     // Bounded, so that a damaged average cannot make a partition's total overflow to 0.
     FIELDS.set(standIn, AVERAGE, Math.max(1, Math.min(average(damaged), Integer.MAX_VALUE)));
     return standIn;
+  }
+
+  /**
+   * A container's count is serialized in 16 bits. With its sign bit set, a run container gives the
+   * same bytes as before, and yet no look-up finds anything in it.
+   */
+  private static Container plausible(Container container) {
+    int values = container.getCardinality();
+    if (values < 1 || values > 1 << Character.SIZE) {
+      throw new IllegalStateException("a container claims " + values + " values");
+    }
+    return container;
   }
 
   private static byte[] serialize(RoaringBitmap bitmap) {

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.stream.IntStream;
 import org.apache.spark.scheduler.MapStatus;
 
 /**
@@ -128,13 +127,6 @@ public final class ShuffleCheck {
     return StatusLayout.of(damaged).standIn(damaged, sealer.partitions);
   }
 
-  /** The partitions that are empty in exactly one of the two. */
-  public int[] changedPartitions(MapStatus damaged, MapStatus healed) {
-    return IntStream.range(0, sealer.partitions)
-        .filter(p -> ColumnTally.readsEmpty(damaged, p) != ColumnTally.readsEmpty(healed, p))
-        .toArray();
-  }
-
   private long lookupsToVerify(int maps) {
     return (long) maps * (LOOKUPS_PER_VERIFY + sealer.partitions / PARTITIONS_PER_LOOKUP);
   }
@@ -170,7 +162,7 @@ public final class ShuffleCheck {
         ColumnTally fresh = new ColumnTally(sealer, statuses, startMap, endMap);
         verified.add(fresh.verified());
         latest = fresh;
-        return fresh.damageSince(earlier);
+        return fresh.damage();
       }
     }
   }

@@ -142,6 +142,17 @@ class MapStatusSealerTest {
   }
 
   @Test
+  void negativeCountOfRunsIsFoundThoughItSerializesAlike() {
+    long[] lengths = {0, 0, 0, 0, 0, 0, 0, 0, 9};
+    MapStatus status = Kind.HIGHLY_COMPRESSED.of(7, lengths);
+    sealer.stamp(status, MAP, lengths);
+    Object container = Internals.emptyBlocks(status).getContainerPointer().getContainer();
+    Internals.set(container, "nbrruns", Integer.MIN_VALUE | 1);
+    assertNotEquals(0, status.getSizeForBlock(1));
+    assertEquals(Verdict.DAMAGED_BLOCKS, sealer.verify(status, MAP));
+  }
+
+  @Test
   void wreckedStatusIsDamageNotAnException() {
     MapStatus bitmap = stamped(Kind.HIGHLY_COMPRESSED);
     Object container = Internals.emptyBlocks(bitmap).getContainerPointer().getContainer();

@@ -83,7 +83,7 @@ class ShuffleCheckTest {
 
   @ParameterizedTest
   @EnumSource
-  void tallyNamesTheChangedPartitionsAndRemembersTheDamage(Kind kind) {
+  void oppositeFlipsDoNotCancelAndTheDamageIsRemembered(Kind kind) {
     fill(kind);
     check.checkRead(statuses, 0, ALL, 0, 1);
     // One block to each side, which would cancel in a sum over both columns.
@@ -96,7 +96,6 @@ class ShuffleCheckTest {
 
     Damage damage = check.checkRead(statuses, 0, ALL, partition, partition + 2).get(0);
     assertEquals(Verdict.DAMAGED_BLOCKS, damage.verdict());
-    assertArrayEquals(new int[] {partition, partition + 1}, damage.partitions());
     long verified = check.verified();
     assertEquals(singletonList(72), maps(check.checkRead(statuses, 0, ALL, 299, 300)));
     assertEquals(emptyList(), check.checkRead(statuses, 73, ALL, 299, 300));
@@ -170,7 +169,6 @@ class ShuffleCheckTest {
     assertArrayEquals(sizes, Internals.sizes(rebuilt, PARTITIONS));
     assertEquals(damaged.location(), rebuilt.location());
     assertFalse(check.verify(rebuilt, 2).isPresent());
-    assertArrayEquals(new int[] {8}, check.changedPartitions(damaged, rebuilt));
 
     assertFalse(check.rebuild(damaged, 2, 1, lengths[2]).isPresent());
     assertFalse(check.rebuild(damaged, 2, mapId, lengths[3]).isPresent());
