@@ -125,6 +125,26 @@
 #define SHUFFLE_SEAL_DECISION_RETRY_STAGE 1
 
 /**
+ * A status's `sizes` are one `int64_t` length for each partition.
+ */
+#define SHUFFLE_SEAL_SHAPE_LENGTHS 0
+
+/**
+ * A status's `sizes` are one byte for each partition.
+ */
+#define SHUFFLE_SEAL_SHAPE_COMPRESSED_SIZES 1
+
+/**
+ * A status's `sizes` are a serialized Roaring bitmap of the empty partitions.
+ */
+#define SHUFFLE_SEAL_SHAPE_EMPTY_BLOCKS 2
+
+/**
+ * A status's `sizes` are the bytes of an .index file.
+ */
+#define SHUFFLE_SEAL_SHAPE_INDEX 3
+
+/**
  * Decides when a shuffle's map stage is rerun, and moves the shuffle to its next epoch exactly once.
  *
  * It has no thread of its own: of the callers that need an epoch, the first leads and the others wait. Those calls can
@@ -481,6 +501,62 @@ typedef struct shuffle_seal_reaper_status {
 } shuffle_seal_reaper_status;
 
 /**
+ * Everything about one map's status that a stamp seals.
+ */
+typedef struct shuffle_seal_status {
+  /**
+   * The shuffle that the map belongs to.
+   */
+  int32_t shuffle_id;
+  /**
+   * The map task's partition id.
+   */
+  int32_t map_index;
+  /**
+   * The id that the map's blocks are fetched by.
+   */
+  int64_t map_id;
+  /**
+   * One of `SHUFFLE_SEAL_SHAPE_*`. Verify a status in the shape that was stamped.
+   */
+  uint32_t shape;
+  /**
+   * The sizes, as the status stores them.
+   */
+  const void *sizes;
+  /**
+   * The number of lengths at `sizes`, or for the other shapes of bytes.
+   */
+  size_t sizes_count;
+  /**
+   * The number of partitions. Only `SHUFFLE_SEAL_SHAPE_EMPTY_BLOCKS` needs it.
+   */
+  size_t partitions;
+  /**
+   * Whatever else decides what a reader fetches.
+   */
+  const uint8_t *extra;
+  /**
+   * The number of bytes at `extra`.
+   */
+  size_t extra_len;
+} shuffle_seal_status;
+
+/**
+ * A new stamp. Send its first `len` bytes with the status.
+ */
+typedef struct shuffle_seal_stamp {
+  /**
+   * The stamp, and then zeros.
+   */
+  uint8_t bytes[32];
+  /**
+   * 9, or 13 with an epoch.
+   */
+  size_t len;
+} shuffle_seal_stamp;
+
+/**
  * The call succeeded.
  */
 #define SHUFFLE_SEAL_OK 0
@@ -579,6 +655,31 @@ typedef struct shuffle_seal_reaper_status {
  * The operating system refused an operation.
  */
 #define SHUFFLE_SEAL_IO 43
+
+/**
+ * The status is intact, but not of the expected epoch. That is routine: rerun this map alone.
+ */
+#define SHUFFLE_SEAL_STALE_STAMP 16
+
+/**
+ * There is no stamp: the mapper made none, or it was wiped.
+ */
+#define SHUFFLE_SEAL_NO_STAMP 17
+
+/**
+ * The stamp is unreadable, or contradicts a status that its own seal vouches for.
+ */
+#define SHUFFLE_SEAL_DAMAGED_STAMP 18
+
+/**
+ * The status's set of non-empty blocks has changed, or can no longer be read.
+ */
+#define SHUFFLE_SEAL_DAMAGED_BLOCKS 19
+
+/**
+ * The same blocks are marked non-empty, but something else under the seal has changed.
+ */
+#define SHUFFLE_SEAL_DAMAGED_FIELDS 20
 
 #ifdef __cplusplus
 extern "C" {
@@ -961,6 +1062,31 @@ shuffle_seal_result shuffle_seal_reaper_get_status(const struct shuffle_seal_rea
  * nothing.
  */
 void shuffle_seal_reaper_free(struct shuffle_seal_reaper *reaper);
+
+/**
+ * Stamps a status, on the mapper. `lengths` are the true lengths of what the map wrote, and `epoch` may be null for a
+ * stamp without one. Gives `SHUFFLE_SEAL_MISMATCH` if the status already disagrees with the lengths.
+ */
+shuffle_seal_result shuffle_seal_stamp_make(uint32_t algorithm,
+                                            const int64_t *lengths,
+                                            size_t count,
+                                            const struct shuffle_seal_status *status,
+                                            const uint32_t *epoch,
+                                            struct shuffle_seal_stamp *stamp);
+
+/**
+ * Checks a status against its stamp. The stamp must carry `*epoch`, unless that is null. Gives `SHUFFLE_SEAL_OK`, or
+ * what was found: `SHUFFLE_SEAL_STALE_STAMP`, `SHUFFLE_SEAL_NO_STAMP` or one of `SHUFFLE_SEAL_DAMAGED_*`.
+ */
+shuffle_seal_result shuffle_seal_stamp_verify(const uint8_t *stamp,
+                                              size_t len,
+                                              const struct shuffle_seal_status *status,
+                                              const uint32_t *epoch);
+
+/**
+ * Reads whether a stamp has a readable epoch, and which, or else 0. Only `shuffle_seal_stamp_verify` proves it.
+ */
+shuffle_seal_result shuffle_seal_stamp_epoch(const uint8_t *stamp, size_t len, bool *present, uint32_t *epoch);
 
 #ifdef __cplusplus
 }  // extern "C"
