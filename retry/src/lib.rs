@@ -47,3 +47,5 @@ pub use epoch::{Epoch, StatusVerdict};
 pub use error::{Error, ErrorKind, HostError};
 pub use gate::Gate;
 pub use reaper::{FileSystem, ObjectStore, Reaper, ReaperStatus};
+#[cfg(loom)]
+pub use sync::pass_time;

@@ -27,5 +27,11 @@ pub(crate) fn elapsed(_start: Instant) -> Duration {
 
 #[cfg(loom)]
 loom::lazy_static! {
-    pub(crate) static ref MODEL_SECONDS: atomic::AtomicU64 = atomic::AtomicU64::new(0);
+    static ref MODEL_SECONDS: atomic::AtomicU64 = atomic::AtomicU64::new(0);
+}
+
+/// Lets time pass in the model.
+#[cfg(loom)]
+pub fn pass_time(seconds: u64) {
+    MODEL_SECONDS.fetch_add(seconds, atomic::Ordering::SeqCst);
 }

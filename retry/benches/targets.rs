@@ -1,0 +1,189 @@
+//! Stage retry against its baselines, side by side. Prints a table as TSV, and fails if a target is missed.
+//!
+//! Each time is the median of runs that alternate between the two sides. Scratch files go under `target/tmp`.
+
+use std::hint::black_box;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Barrier};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use roaring::RoaringBitmap;
+use shuffle_seal_retry::*;
+
+struct Row {
+    what: &'static str,
+    case: String,
+    ours: f64,
+    baseline: f64,
+    unit: &'static str,
+    /// The least that `baseline / ours` must be.
+    target: f64,
+}
+
+fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
+    let start = Instant::now();
+    black_box(work());
+    start.elapsed().as_secs_f64()
+}
+
+/// The medians of pairs of times, multiplied by `scale`.
+fn medians(runs: usize, scale: f64, mut run: impl FnMut() -> (f64, f64)) -> [f64; 2] {
+    let (ours, baseline): (Vec<_>, Vec<_>) = (0..runs).map(|_| run()).unzip();
+    [ours, baseline].map(|mut times| {
+        times.sort_by(f64::total_cmp);
+        times[runs / 2] * scale
+    })
+}
+
+/// The files are tiny, which favours the baseline: big ones take longer to delete, but not to rename.
+fn phase_one() -> Row {
+    let write_shuffle = |folder: &Path| {
+        for partition in 0..3000 {
+            let folder = folder.join(format!("{partition}-{partition}"));
+            fs::create_dir_all(&folder).unwrap();
+            fs::write(folder.join("server.data"), [0; 100]).unwrap();
+            fs::write(folder.join("server.index"), [0; IndexRecord::SIZE]).unwrap();
+        }
+    };
+    let root = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let (reaper, shuffle) = (Reaper::open(root.path()).unwrap(), root.path().join("app/0"));
+    let [ours, baseline] = medians(5, 1e3, || {
+        write_shuffle(&shuffle);
+        let ours = seconds(|| reaper.purge("app/0").unwrap());
+        reaper.drain().unwrap();
+        write_shuffle(&shuffle);
+        (ours, seconds(|| fs::remove_dir_all(&shuffle).unwrap()))
+    });
+    Row {
+        what: "purge",
+        case: "3000 partition folders vs deleting in place".into(),
+        ours,
+        baseline,
+        unit: "ms",
+        target: 100.0,
+    }
+}
+
+fn admission() -> Row {
+    const CALLS: u32 = 2_000_000;
+    fn repeat<T>(call: impl Fn() -> T) -> f64 {
+        seconds(|| (0..CALLS).for_each(|_| _ = black_box(call())))
+    }
+    let gate = Gate::new(BlockLayout::default()).unwrap();
+    let (epoch, atomic) = (black_box(1), AtomicU64::new(1));
+    gate.advance(epoch, || Ok(())).unwrap();
+    let [ours, baseline] = medians(101, 1e9 / f64::from(CALLS), || {
+        (repeat(|| black_box(&gate).admit_write(epoch).is_ok()), repeat(|| black_box(&atomic).load(Ordering::Acquire)))
+    });
+    Row { what: "admit_write", case: "vs a bare atomic load".into(), ours, baseline, unit: "ns", target: 0.5 }
+}
+
+/// The baseline gets the same branch-free loop, and a run-optimized 32-bit bitmap instead of Uniffle's 64-bit one.
+fn stale_filter(maps: u32, stale_percent: u32) -> Row {
+    const BLOCKS: u64 = 1_000_000;
+    let (layout, mut random) = (BlockLayout::default(), fastrand::Rng::with_seed(1));
+    let attempts = 5000..5000 + maps * 100 / (100 - stale_percent);
+    let live = random.choose_multiple(attempts.clone(), maps as usize);
+    let filter = TaskFilter::new(layout, &live.iter().map(|&task| task.into()).collect::<Vec<_>>()).unwrap();
+    let mut roaring: RoaringBitmap = live.into_iter().collect();
+    roaring.optimize();
+    let blocks: Vec<_> =
+        (0..BLOCKS).map(|n| layout.block_id(n % 50, 7, random.u32(attempts.clone()).into()).unwrap()).collect();
+    let look_up_each = |ids: &mut [i64]| {
+        let mut kept = 0;
+        for position in 0..ids.len() {
+            let id = ids[position];
+            ids[kept] = id;
+            kept += usize::from(roaring.contains(id as u32 & ((1 << layout.task_bits()) - 1)));
+        }
+        kept
+    };
+    let [ours, baseline] = medians(41, 1e3, || {
+        let timed = |retain: &dyn Fn(&mut [i64]) -> usize| {
+            let (mut ids, mut kept) = (blocks.clone(), 0);
+            let time = seconds(|| kept = retain(&mut ids));
+            ids.truncate(kept);
+            (time, ids)
+        };
+        let (ours, baseline) = (timed(&|ids| filter.retain_ids(ids)), timed(&look_up_each));
+        assert!(ours.1 == baseline.1);
+        (ours.0, baseline.0)
+    });
+    let case = format!("1M blocks of {maps} maps, {stale_percent}% stale, vs a Roaring lookup each");
+    Row { what: "stale filter", case, ours, baseline, unit: "ms", target: 3.0 }
+}
+
+struct CountingHost(Arc<AtomicU64>);
+
+impl Host for CountingHost {
+    fn unregister_map_outputs(&self, _: u32, _: Epoch) -> Result<(), HostError> {
+        // Long enough for every thread to arrive while the leader is at work.
+        thread::sleep(Duration::from_millis(20));
+        Ok(())
+    }
+
+    fn assign(&self, _: u32, epoch: Epoch, _: &[String]) -> Result<Vec<String>, HostError> {
+        self.0.fetch_add(u64::from(epoch > 0), Ordering::Relaxed);
+        Ok(vec!["healthy".into()])
+    }
+
+    fn advance(&self, _: u32, _: Epoch, _: &str) -> Result<u64, HostError> {
+        Ok(1)
+    }
+}
+
+/// The baseline is the number of reports that asked for a reassignment.
+fn report_storm() -> Row {
+    const REPORTS: u32 = 10_000;
+    const THREADS: u32 = 64;
+    let reassignments = Arc::new(AtomicU64::new(0));
+    let coordinator = Coordinator::new(Config::default(), CountingHost(reassignments.clone())).unwrap();
+    coordinator.register(0).unwrap();
+    let (start, answered) = (Barrier::new(THREADS as usize), AtomicU64::new(0));
+    let report_share = |first| {
+        start.wait();
+        for index in (first..REPORTS).step_by(THREADS as usize) {
+            let task = Task { stage: 0, index, attempt_number: 3, attempt_id: index.into() };
+            let decision = coordinator.report_and_reassign(&Report::new(0, 0, FailureKind::Fetch, task)).unwrap();
+            answered.fetch_add(u64::from(decision == Decision::RetryStage), Ordering::Relaxed);
+        }
+    };
+    thread::scope(|scope| (0..THREADS).for_each(|first| _ = scope.spawn(move || report_share(first))));
+    assert_eq!(coordinator.assignment(0).unwrap().epoch, 1);
+    Row {
+        what: "report storm",
+        case: format!("{REPORTS} reports from {THREADS} threads vs one reassignment each"),
+        ours: reassignments.load(Ordering::Relaxed) as f64,
+        baseline: answered.into_inner() as f64,
+        unit: "reassignments",
+        target: REPORTS.into(),
+    }
+}
+
+fn main() -> ExitCode {
+    let rows = [
+        admission(),
+        stale_filter(2_000, 10),
+        stale_filter(20_000, 10),
+        stale_filter(20_000, 50),
+        stale_filter(200_000, 10),
+        report_storm(),
+        phase_one(),
+    ];
+    let mut status = ExitCode::SUCCESS;
+    println!("what\tcase\tours\tbaseline\tunit");
+    for Row { what, case, ours, baseline, unit, target } in rows {
+        println!("{what}\t{case}\t{ours:.3}\t{baseline:.3}\t{unit}");
+        if baseline / ours < target {
+            eprintln!(
+                "missed: {what}, {case}: {:.2}x the baseline's speed, where {target}x is wanted",
+                baseline / ours
+            );
+            status = ExitCode::FAILURE;
+        }
+    }
+    status
+}
