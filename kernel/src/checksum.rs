@@ -82,7 +82,7 @@ impl Stepwise {
     /// Reads the next 2^20 entries of an array, or 16 containers of a bitmap, and breaks with the checksum at the end.
     ///
     /// Every step must be given the whole source, with the same contents. The errors are those of [`compute`].
-    #[inline]
+    #[inline(never)] // Or every crate that calls it would compile all the back ends again.
     pub fn step(&mut self, source: Source<'_>) -> Result<ControlFlow<Option<u32>>, Error> {
         let done = self.backend.run(Step { progress: self, source: &source })?;
         Ok(if done { ControlFlow::Break(self.so_far) } else { ControlFlow::Continue(()) })

@@ -18,7 +18,7 @@ pub(crate) trait Method: Copy {
     fn fold(self, polynomial: &Polynomial, root: u32, block: &mut Block<impl Iterator<Item = u64>>) -> u128;
 
     /// The carry-less product.
-    #[inline(always)]
+    #[inline(never)]
     fn multiply(self, a: u32, b: u32) -> u64 {
         // With only every fourth bit taking part, an integer product's carries fall into the gaps.
         const FOURTH: u64 = 0x1111_1111_1111_1111;
