@@ -10,6 +10,7 @@ pub(crate) const NATIVES: &[Native] = natives![
     ofLengths => of_lengths(lengths: Array<i64>, algorithm: i32) -> i64,
     ofBytes => of_bytes(source: i32, bytes: Array<u8>, offset: i32, length: i32, partitions: i32, algorithm: i32) -> i64,
     ofDirect => of_direct(source: i32, buffer: DirectBuffer, offset: i32, length: i32, partitions: i32, algorithm: i32) -> i64,
+    ofRows => of_rows(sizes: Array<u8>, rows: i32, width: i32, algorithm: i32) -> Vec<i64>,
 ];
 
 fn of_lengths(env: &mut Env, lengths: Array<i64>, algorithm: i32) -> Result<i64, Throw> {
@@ -39,6 +40,17 @@ fn of_direct(
 ) -> Result<i64, Throw> {
     let source = byte_source(source, buffer.0, offset, length, partitions)?;
     Ok(packed(shuffle_seal::compute(source, Algorithm::from_id(algorithm as u32)?)?))
+}
+
+/// Java keeps the pin short, by the size of its batches.
+fn of_rows(env: &mut Env, sizes: Array<u8>, rows: i32, width: i32, algorithm: i32) -> Result<Vec<i64>, Throw> {
+    let algorithm = Algorithm::from_id(algorithm as u32)?;
+    let mut checksums = vec![0; rows as usize];
+    let sizes = env.critical().pin(sizes)?;
+    for (checksum, row) in checksums.iter_mut().zip(sizes.chunks_exact(width as usize)) {
+        *checksum = packed(shuffle_seal::compute(Source::CompressedSizes(row), algorithm)?);
+    }
+    Ok(checksums)
 }
 
 /// Pins the array afresh for each bounded step, so that a waiting garbage collection can run in between.

@@ -9,15 +9,15 @@ import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 
 /**
- * Both implementations on tiny inputs, from which {@code Dispatch} takes its thresholds. It is in
- * the library's package to get past them.
+ * Both implementations on tiny inputs, from which {@code Dispatch} takes its threshold. It is in
+ * the library's package to get past it.
  */
 @State(Scope.Thread)
 public class BreakEvenBenchmark {
   @Param({"LENGTHS", "COMPRESSED_SIZES", "INDEX"})
   String source;
 
-  @Param({"4", "16", "64"})
+  @Param({"8", "32", "64"})
   int partitions;
 
   @Param("50")

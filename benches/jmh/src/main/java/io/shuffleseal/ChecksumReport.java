@@ -38,6 +38,7 @@ public final class ChecksumReport {
     ChecksumReport report = new ChecksumReport();
     report.measureGrid();
     report.measureBreakEven();
+    report.measureBatches();
     report.measureFreshJvms("jni", "-Dshuffleseal.native=require");
     report.measureFreshJvms("fallback", "-Dshuffleseal.native=off");
     Files.write(folder.resolve("java.tsv"), report.grid);
@@ -63,6 +64,16 @@ public final class ChecksumReport {
       String source = cell.getParam("source").toLowerCase(Locale.ROOT).replace('_', ' ');
       addExtra(
           source + " of " + cell.getParam("partitions") + " partitions, " + method(result),
+          median(result),
+          "ns");
+    }
+  }
+
+  private void measureBatches() throws RunnerException {
+    for (RunResult result : jmh(BatchBenchmark.class)) {
+      String partitions = result.getParams().getParam("partitions");
+      addExtra(
+          "each of 1000 statuses of " + partitions + " partitions, " + method(result),
           median(result),
           "ns");
     }

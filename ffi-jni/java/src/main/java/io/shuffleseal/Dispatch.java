@@ -4,18 +4,24 @@ import static java.util.Objects.requireNonNull;
 
 import io.shuffleseal.internal.NativeLibrary;
 import java.nio.ByteBuffer;
+import java.util.OptionalInt;
 
 /** Checks a call's arguments, and sends it to the native library or to plain Java. */
 final class Dispatch {
-  /** Fewer lengths are done in Java before a native call would have returned. */
-  private static final int LENGTHS_BREAK_EVEN = 8;
+  /** With fewer partitions Java is about as fast as a native call, or faster. */
+  private static final int BREAK_EVEN = 64;
+
+  /** With more partitions, copying a status into a batch costs about what its crossing does. */
+  private static final int WIDEST_BATCHED = 512;
+
+  private static final int BATCH_BYTES = 16 * 1024;
 
   private Dispatch() {}
 
   static long ofLengths(long[] lengths, Algorithm algorithm) {
     requireNonNull(lengths, "partitionLengths");
     requireNonNull(algorithm, "algorithm");
-    return NativeLibrary.isUsable() && lengths.length >= LENGTHS_BREAK_EVEN
+    return goesNative(lengths.length)
         ? NativeChecksum.ofLengths(lengths, algorithm.ordinal())
         : JavaChecksum.ofLengths(lengths, algorithm);
   }
@@ -33,7 +39,7 @@ final class Dispatch {
               + " bytes");
     }
     check(partitions, algorithm);
-    return NativeLibrary.isUsable() && length >= source.breakEven
+    return goesNative(source.partitions(length, partitions))
         ? NativeChecksum.ofBytes(
             source.ordinal(), bytes, offset, length, partitions, algorithm.ordinal())
         : JavaChecksum.ofBytes(
@@ -49,13 +55,46 @@ final class Dispatch {
     }
     check(partitions, algorithm);
     // A read-only heap buffer hides its array, so only Java can read it without a copy.
-    if (!NativeLibrary.isUsable() || !buffer.isDirect() || length < source.breakEven) {
+    if (!goesNative(source.partitions(length, partitions)) || !buffer.isDirect() || length == 0) {
       return JavaChecksum.ofBytes(source, buffer, partitions, algorithm);
     }
     // JNI would hand out the address of a closed arena's memory, where this throws.
     byte unused = buffer.get(position);
     return NativeChecksum.ofDirect(
         source.ordinal(), buffer, position, length, partitions, algorithm.ordinal());
+  }
+
+  /**
+   * Pinning each array costs as much within one native call as in many. So neighbours that are
+   * short and of one length, as a shuffle's are, are copied side by side and share a pin.
+   */
+  static OptionalInt[] ofAllSizes(byte[][] statuses, Algorithm algorithm) {
+    requireNonNull(algorithm, "algorithm");
+    OptionalInt[] checksums = new OptionalInt[statuses.length];
+    byte[] batch =
+        new byte[Math.min(statuses.length, BATCH_BYTES / WIDEST_BATCHED) * WIDEST_BATCHED];
+    for (int next = 0; next < statuses.length; ) {
+      int width = statuses[next].length;
+      if (!goesNative(width) || width > WIDEST_BATCHED) {
+        checksums[next] =
+            Packed.unpack(ofBytes(Source.COMPRESSED_SIZES, statuses[next], 0, width, 0, algorithm));
+        next++;
+        continue;
+      }
+      int most = Math.min(statuses.length - next, batch.length / width);
+      int rows = 0;
+      for (; rows < most && statuses[next + rows].length == width; rows++) {
+        System.arraycopy(statuses[next + rows], 0, batch, rows * width, width);
+      }
+      for (long checksum : NativeChecksum.ofRows(batch, rows, width, algorithm.ordinal())) {
+        checksums[next++] = Packed.unpack(checksum);
+      }
+    }
+    return checksums;
+  }
+
+  private static boolean goesNative(int partitions) {
+    return NativeLibrary.isUsable() && partitions >= BREAK_EVEN;
   }
 
   private static void check(int partitions, Algorithm algorithm) {

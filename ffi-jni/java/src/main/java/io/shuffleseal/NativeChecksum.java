@@ -18,4 +18,7 @@ final class NativeChecksum {
 
   static native long ofDirect(
       int source, ByteBuffer buffer, int offset, int length, int partitions, int algorithm);
+
+  /** Checksums each of {@code rows} compressed sizes that lie side by side, all under one pin. */
+  static native long[] ofRows(byte[] sizes, int rows, int width, int algorithm);
 }

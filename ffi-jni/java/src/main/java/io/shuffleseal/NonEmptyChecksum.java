@@ -58,6 +58,16 @@ public final class NonEmptyChecksum {
   }
 
   /**
+   * Checksums the compressed sizes of many statuses, in order. That is faster than a call for each
+   * if they have a few hundred partitions: those are copied together, to share calls into native
+   * code.
+   */
+  public static OptionalInt[] computeAllFromCompressedSizes(
+      byte[][] statuses, Algorithm algorithm) {
+    return Dispatch.ofAllSizes(statuses, algorithm);
+  }
+
+  /**
    * Checksums the empty blocks of a {@code HighlyCompressedMapStatus}, as {@code
    * RoaringBitmap.serialize} writes them. Values at or past {@code partitions} are ignored.
    */

@@ -2,14 +2,12 @@ package io.shuffleseal;
 
 /** The sources that are bytes. The ordinals are the ids in {@code checksum.rs}. */
 enum Source {
-  COMPRESSED_SIZES(16),
-  EMPTY_BLOCKS(1),
-  INDEX(64);
+  COMPRESSED_SIZES,
+  EMPTY_BLOCKS,
+  INDEX;
 
-  /** Shorter inputs, in bytes, are done in Java before a native call would have returned. Never 0. */
-  final int breakEven;
-
-  Source(int breakEven) {
-    this.breakEven = breakEven;
+  /** The partitions in an input of {@code length} bytes. A bitmap's have to be {@code stated}. */
+  int partitions(int length, int stated) {
+    return this == COMPRESSED_SIZES ? length : this == INDEX ? length / Long.BYTES - 1 : stated;
   }
 }

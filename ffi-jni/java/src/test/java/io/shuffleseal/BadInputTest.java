@@ -34,6 +34,9 @@ class BadInputTest {
     for (Executable call :
         Arrays.<Executable>asList(
             () -> compute(null, CRC32),
+            () ->
+                NonEmptyChecksum.computeAllFromCompressedSizes(
+                    new byte[][] {new byte[200], null}, CRC32),
             () -> compute(new long[1], null),
             () -> compute(FULL.lengths(), null),
             () -> computeFromIndex(null, 0, 800, CRC32),
@@ -99,17 +102,17 @@ class BadInputTest {
   void aBitmapOfAnyOtherLengthIsRefused() {
     byte[] bitmap = MapOutput.random(new Random(4), 300_000, 0.5, 5000).emptyBlocks(true);
     byte[] longer = Arrays.copyOf(bitmap, bitmap.length + 1);
-    assertRefused("bytes follow", () -> computeFromEmptyBlocks(longer, 10, CRC32));
+    assertRefused("bytes follow", () -> computeFromEmptyBlocks(longer, 100, CRC32));
     for (int length = 0; length < bitmap.length; length++) {
       byte[] shorter = Arrays.copyOf(bitmap, length);
-      assertRefused("truncated", () -> computeFromEmptyBlocks(shorter, 10, CRC32));
+      assertRefused("truncated", () -> computeFromEmptyBlocks(shorter, 100, CRC32));
     }
   }
 
   @Test
   void aTinyBitmapThatClaimsAHugeSizeIsRefused() {
     byte[] claim = {0x3A, 0x30, 0, 0, -1, -1, -1, -1};
-    assertRefused("more than 65536 containers", () -> computeFromEmptyBlocks(claim, 10, CRC32));
+    assertRefused("more than 65536 containers", () -> computeFromEmptyBlocks(claim, 100, CRC32));
   }
 
   private static void assertRefused(String cause, Executable call) {

@@ -29,6 +29,7 @@ class FallbackAgreementTest {
             NativeChecksum.ofLengths(output.lengths(), algorithm.ordinal()));
         assertAgreement(Source.COMPRESSED_SIZES, output.compressedSizes(), 0, algorithm);
         assertAgreement(Source.INDEX, output.index(), 0, algorithm);
+        assertAgreement(Source.EMPTY_BLOCKS, output.emptyBlocks(true), partitions, algorithm);
       }
     }
   }

@@ -7,6 +7,7 @@ import static io.shuffleseal.NonEmptyChecksum.computeFromIndex;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import io.shuffleseal.internal.NativeLibrary;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -149,6 +150,20 @@ class KnownAnswersTest {
           label + "a bitmap");
       assertEquals(
           expected, computeFromEmptyBlocks(runs, output.partitions, algorithm), label + "runs");
+      if (output.partitions < 100 && NativeLibrary.isUsable()) {
+        // The API keeps such small inputs in Java.
+        int id = algorithm.ordinal();
+        assertEquals(
+            expected, Packed.unpack(NativeChecksum.ofLengths(lengths, id)), label + "lengths");
+        byte[][] inputs = {sizes, runs, output.index()};
+        for (Source source : Source.values()) {
+          byte[] bytes = inputs[source.ordinal()];
+          long checksum =
+              NativeChecksum.ofBytes(
+                  source.ordinal(), bytes, 0, bytes.length, output.partitions, id);
+          assertEquals(expected, Packed.unpack(checksum), label + source);
+        }
+      }
     }
   }
 

@@ -97,7 +97,29 @@ class NonEmptyChecksumTest {
     }
     assertThrows(
         IllegalArgumentException.class,
-        () -> computeFromEmptyBlocks(ByteBuffer.allocateDirect(0), 1, CRC32));
+        () -> computeFromEmptyBlocks(ByteBuffer.allocateDirect(0), 200, CRC32));
+  }
+
+  @Test
+  void aBatchGivesWhatSingleCallsGive() {
+    Random random = new Random(6);
+    List<byte[]> statuses = new ArrayList<>();
+    for (int partitions : new int[] {200, 0, 63, 64, 201, 512, 513, 200, 2000, 200}) {
+      for (int count = random.nextBoolean() ? 1 : 300; count > 0; count--) {
+        statuses.add(
+            MapOutput.random(random, partitions, random.nextInt(3) / 2.0, 1).compressedSizes());
+      }
+    }
+    for (Algorithm algorithm : Algorithm.values()) {
+      for (int count : new int[] {0, 1, 3, statuses.size()}) {
+        byte[][] batch = statuses.subList(0, count).toArray(new byte[0][]);
+        assertArrayEquals(
+            Arrays.stream(batch)
+                .map(sizes -> computeFromCompressedSizes(sizes, algorithm))
+                .toArray(),
+            NonEmptyChecksum.computeAllFromCompressedSizes(batch, algorithm));
+      }
+    }
   }
 
   @Test
