@@ -129,7 +129,9 @@ impl<'a> Status<'a> {
             Source::EmptyBlocks { roaring, partitions } => (2, partitions, roaring, &[]),
             Source::Index(file) => (3, file.len() / 8 - 1, file, &[]),
         };
-        let mut seal = crc32fast::Hasher::new();
+        // The hasher is slow on a few bytes at a time, so the fields go in together, and the lengths in bulk.
+        let mut fields = [0; 34];
+        let mut len = 0;
         for field in [
             head.bytes(),
             &self.shuffle_id.to_be_bytes(),
@@ -138,12 +140,14 @@ impl<'a> Status<'a> {
             &[shape],
             &(partitions as u32).to_be_bytes(),
             &(self.extra.len() as u32).to_be_bytes(),
-            self.extra,
-            bytes,
         ] {
-            seal.update(field);
+            fields[len..][..field.len()].copy_from_slice(field);
+            len += field.len();
         }
-        // In bulk, since the hasher is slow on eight bytes at a time.
+        let mut seal = crc32fast::Hasher::new();
+        seal.update(&fields[..len]);
+        seal.update(self.extra);
+        seal.update(bytes);
         const CHUNK: usize = 128;
         for chunk in lengths.chunks(CHUNK) {
             let mut buffer = [[0; 8]; CHUNK];

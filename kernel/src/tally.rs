@@ -15,6 +15,7 @@ use crate::{Backend, Error, Source};
 /// # Errors
 ///
 /// Those of [`crate::compute`]. Some of the columns may have changed by then.
+#[inline(never)]
 pub fn add_empty_blocks(backend: Backend, source: Source<'_>, tag: i32, columns: &mut [i32]) -> Result<(), Error> {
     backend.run(Tallying { source, tally: Tally { tag, columns, done: 0 } })
 }

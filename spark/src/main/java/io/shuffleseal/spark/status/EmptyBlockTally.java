@@ -12,15 +12,11 @@ final class EmptyBlockTally {
   /** The native tally pins its arrays once, and a pin must be short. */
   private static final int MAX_NATIVE_PARTITIONS = 1 << 20;
 
-  static {
-    NativeLibrary.bind(EmptyBlockTally.class, "stamp");
-  }
-
   private EmptyBlockTally() {}
 
   static void addCompressedSizes(byte[] sizes, int tag, int[] columns) {
     if (isNative(columns)) {
-      tallySizes(sizes, tag, columns);
+      NativeStatus.tallySizes(sizes, tag, columns);
       return;
     }
     for (int partition = 0; partition < sizes.length; partition++) {
@@ -30,7 +26,7 @@ final class EmptyBlockTally {
 
   static void addEmptyBlocks(byte[] roaring, int tag, int[] columns) {
     if (isNative(columns)) {
-      tallyBitmap(roaring, tag, columns);
+      NativeStatus.tallyBitmap(roaring, tag, columns);
       return;
     }
     RoaringBitmap emptyBlocks = new RoaringBitmap();
@@ -51,8 +47,4 @@ final class EmptyBlockTally {
   private static boolean isNative(int[] columns) {
     return columns.length <= MAX_NATIVE_PARTITIONS && NativeLibrary.isUsable();
   }
-
-  private static native void tallySizes(byte[] sizes, int tag, int[] columns);
-
-  private static native void tallyBitmap(byte[] roaring, int tag, int[] columns);
 }

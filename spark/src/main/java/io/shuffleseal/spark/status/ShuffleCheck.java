@@ -133,10 +133,16 @@ public final class ShuffleCheck {
 
   private List<Damage> verifyRange(MapStatus[] statuses, int startMap, int endMap) {
     List<Damage> damage = new ArrayList<>();
-    for (int mapIndex = startMap; mapIndex < endMap; mapIndex++) {
-      MapStatus status = statuses[mapIndex];
-      if (status != null) {
-        verify(status, mapIndex).ifPresent(damage::add);
+    CompressedBatch batch = new CompressedBatch(sealer.shuffleId, sealer.partitions);
+    for (int from = startMap; from < endMap; from += CompressedBatch.CAPACITY) {
+      int to = Math.min(from + CompressedBatch.CAPACITY, endMap);
+      long intact = batch.findIntact(statuses, from, to);
+      verified.add(Long.bitCount(intact));
+      for (int mapIndex = from; mapIndex < to; mapIndex++) {
+        MapStatus status = statuses[mapIndex];
+        if (status != null && (intact & 1L << (mapIndex - from)) == 0) {
+          verify(status, mapIndex).ifPresent(damage::add);
+        }
       }
     }
     return damage;

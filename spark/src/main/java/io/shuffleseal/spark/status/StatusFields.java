@@ -14,6 +14,7 @@ final class StatusFields {
   private static final String CHECKSUM_VALUE = "_checksumVal";
 
   private final Map<String, Field> fields = new HashMap<>();
+  private final Field checksumValue;
 
   /**
    * A field that we don't know may decide what gets fetched, and the seal would not cover it.
@@ -37,6 +38,7 @@ final class StatusFields {
         throw unknown(owner, "lacks the field " + name);
       }
     }
+    checksumValue = fields.get(CHECKSUM_VALUE);
   }
 
   static UnsupportedOperationException unknown(Class<?> owner, String finding) {
@@ -62,12 +64,12 @@ final class StatusFields {
   }
 
   long checksumValue(Object status) {
-    return fields.containsKey(CHECKSUM_VALUE) ? (Long) get(status, CHECKSUM_VALUE) : 0;
+    return checksumValue == null ? 0 : reflect(() -> checksumValue.getLong(status));
   }
 
   /** The parameters or arguments of a constructor, less the last if this Spark lacks it. */
   <T> T[] withChecksumValueIfAny(T[] all) {
-    return fields.containsKey(CHECKSUM_VALUE) ? all : Arrays.copyOf(all, all.length - 1);
+    return checksumValue != null ? all : Arrays.copyOf(all, all.length - 1);
   }
 
   static <T> T reflect(Reflection<T> reflection) {

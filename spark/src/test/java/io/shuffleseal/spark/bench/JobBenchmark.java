@@ -40,7 +40,11 @@ public final class JobBenchmark {
     }
 
     String label = MAPS + " maps x " + PARTITIONS + " reducers, one row in each block";
-    String runs = "medians of " + pairs + " runs on new executors, Spark " + org.apache.spark.package$.MODULE$.SPARK_VERSION();
+    String runs =
+        "medians of "
+            + pairs
+            + " runs on new executors, Spark "
+            + org.apache.spark.package$.MODULE$.SPARK_VERSION();
     double[] sealedWall = each(sealed, run -> run.wallSeconds);
     double[] stockWall = each(stock, run -> run.wallSeconds);
     Report report = new Report();

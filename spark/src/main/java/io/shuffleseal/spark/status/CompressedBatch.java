@@ -1,0 +1,66 @@
+package io.shuffleseal.spark.status;
+
+import io.shuffleseal.internal.NativeLibrary;
+import java.nio.ByteBuffer;
+import org.apache.spark.scheduler.CompressedMapStatus;
+import org.apache.spark.scheduler.MapStatus;
+
+/**
+ * Verifies many {@code CompressedMapStatus}es in one native call. They are so short that, one at a
+ * time, the calls cost more than the hashing. For one thread.
+ */
+final class CompressedBatch {
+  static final int CAPACITY = Long.SIZE;
+
+  /** Keeps the pin short. Spark's default is to use this kind of status up to 2,000. */
+  private static final int MAX_PARTITIONS = 4_096;
+
+  /** A record is the map's index, its id and Spark's checksumValue, and then the stored bytes. */
+  private static final int FIELD_BYTES = Integer.BYTES + 2 * Long.BYTES;
+
+  private static final int STAMP_BYTES = 9;
+
+  private final int shuffleId;
+  private final int partitions;
+  private ByteBuffer records;
+
+  CompressedBatch(int shuffleId, int partitions) {
+    this.shuffleId = shuffleId;
+    this.partitions = partitions;
+  }
+
+  /**
+   * Sets bit {@code i} if the status of map {@code from + i} is found intact. Any other status is
+   * left for the caller to verify alone. The first call must have the longest range.
+   */
+  long findIntact(MapStatus[] statuses, int from, int to) {
+    if (partitions > MAX_PARTITIONS || !NativeLibrary.isUsable()) {
+      return 0;
+    }
+    int storedBytes = partitions + STAMP_BYTES;
+    int recordBytes = FIELD_BYTES + storedBytes;
+    long packed = 0;
+    for (int mapIndex = from; mapIndex < to; mapIndex++) {
+      MapStatus status = statuses[mapIndex];
+      byte[] stored =
+          status instanceof CompressedMapStatus
+              ? CompressedLayout.sizes((CompressedMapStatus) status)
+              : null;
+      if (stored != null && stored.length == storedBytes) {
+        if (records == null) {
+          records = ByteBuffer.allocate((to - from) * recordBytes);
+        }
+        int at = (mapIndex - from) * recordBytes;
+        records.putInt(at, mapIndex).putLong(at + Integer.BYTES, status.mapId());
+        records.putLong(
+            at + Integer.BYTES + Long.BYTES, CompressedLayout.INSTANCE.checksumValue(status));
+        System.arraycopy(stored, 0, records.array(), at + FIELD_BYTES, storedBytes);
+        packed |= 1L << (mapIndex - from);
+      }
+    }
+    // A slot that was skipped still holds an earlier record, whose verdict must not count.
+    return packed == 0
+        ? 0
+        : packed & NativeStatus.verifyBatch(records.array(), to - from, shuffleId, partitions);
+  }
+}
