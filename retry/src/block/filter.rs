@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::collections::HashSet;
 
 use crate::{BlockLayout, Error, ErrorKind, IndexRecord};
@@ -36,7 +37,7 @@ impl TaskFilter {
         let first = tasks.first().copied().unwrap_or(0);
         let span = tasks.last().map_or(0, |last| (last - first) as usize + 1);
         let lookup = if span <= TABLE_FLOOR + TABLE_PER_TASK * tasks.len() {
-            let mut wanted = vec![false; span + 1].into_boxed_slice();
+            let mut wanted = vec![false; span].into_boxed_slice();
             for task in &tasks {
                 wanted[(task - first) as usize] = true;
             }
@@ -51,7 +52,7 @@ impl TaskFilter {
     #[must_use = "the ids past the returned count are left over"]
     pub fn retain_ids(&self, block_ids: &mut [i64]) -> usize {
         let mask = u64::from(self.task_mask);
-        self.retain(block_ids, |id| id.cast_unsigned() & mask)
+        self.retain(block_ids, move |id| id.cast_unsigned() & mask)
     }
 
     /// Moves the wanted records of a Uniffle index file to the front, in order, and returns their length in bytes.
@@ -88,11 +89,10 @@ impl TaskFilter {
 
     fn retain<T: Copy>(&self, items: &mut [T], task_of: impl Fn(&T) -> u64) -> usize {
         match &self.lookup {
-            Lookup::Table { first, wanted } => {
-                // The last entry is false, and stands for every id outside the table.
-                let Some(outside) = wanted.len().checked_sub(1) else { return 0 };
-                let first = *first;
-                compact(items, |item| wanted[task_of(item).wrapping_sub(first).min(outside as u64) as usize])
+            &Lookup::Table { first, ref wanted } => {
+                let wanted = &wanted[..];
+                let position = move |item: &T| usize::try_from(task_of(item).wrapping_sub(first)).ok();
+                compact(items, move |item| position(item).and_then(|at| wanted.get(at)).is_some_and(|&keep| keep))
             }
             Lookup::Scattered(tasks) => compact(items, |item| tasks.contains(&task_of(item))),
         }
@@ -101,11 +101,16 @@ impl TaskFilter {
 
 /// Stores every item and advances only past those kept: stale blocks come at random, and a branch would mispredict.
 fn compact<T: Copy>(items: &mut [T], keep: impl Fn(&T) -> bool) -> usize {
-    let mut kept = 0;
-    for position in 0..items.len() {
-        let item = items[position];
-        items[kept] = item;
-        kept += usize::from(keep(&item));
-    }
-    kept
+    // A group of fixed size is unrolled, and needs one bounds check in all.
+    const GROUP: usize = 8;
+    let items = Cell::from_mut(items).as_slice_of_cells();
+    let copy_kept = |from: &[Cell<T>], to: &[Cell<T>]| {
+        from.iter().map(Cell::get).fold(0, |kept, item| {
+            to[kept].set(item);
+            kept + usize::from(keep(&item))
+        })
+    };
+    let (groups, rest) = items.as_chunks::<GROUP>();
+    let kept = groups.iter().fold(0, |kept, group| kept + copy_kept(group, &items[kept..][..GROUP]));
+    kept + copy_kept(rest, &items[kept..])
 }
