@@ -9,7 +9,7 @@ use jni_sys::{JNI_OK, JNI_VERSION_1_8, JavaVM, JavaVMAttachArgs, jmethodID, jobj
 use shuffle_seal_retry::HostError;
 
 use super::types::Strings;
-use crate::edge::{Env, FromJava, IntoJava, JavaType, Throw, jni};
+use crate::edge::{Env, FromJava, IntoJava, JavaType, Throw, jni, reference};
 
 /// Enough for the arguments, the result and an exception of one callback.
 const LOCAL_REFERENCES: i32 = 16;
@@ -76,11 +76,7 @@ impl Drop for Global {
 pub(super) struct Callback(Arc<Global>);
 
 impl JavaType for Callback {
-    type Raw = jobject;
-    const NOTHING: jobject = ptr::null_mut();
-    fn signature() -> String {
-        "Ljava/lang/Object;".to_owned()
-    }
+    reference!("Ljava/lang/Object;");
 }
 
 impl FromJava<'_> for Callback {

@@ -1,11 +1,13 @@
 //! The types that only stage retry passes across the edge.
 
+use std::ffi::CStr;
+use std::fmt::Display;
 use std::ptr;
 
 use jni_sys::{jobject, jsize};
 use shuffle_seal_retry::BlockLayout;
 
-use crate::edge::{Env, FromJava, IntoJava, JavaType, Objects, Throw, jni};
+use crate::edge::{Env, FromJava, IntoJava, JavaType, Throw, jni, non_null, reference};
 
 /// The items of a [`JavaType`] that crosses as another.
 macro_rules! crosses_as {
@@ -31,10 +33,10 @@ impl FromJava<'_> for Natural {
     }
 }
 
-pub(super) fn natural<From: Copy + std::fmt::Display, To: TryFrom<From>>(value: From) -> Result<To, Throw> {
+pub(super) fn natural<Signed: Copy + Display, T: TryFrom<Signed>>(value: Signed) -> Result<T, Throw> {
     let negative =
         |_| Throw::illegal_argument(format_args!("ids, epochs, counts and times cannot be negative, but got {value}"));
-    To::try_from(value).map_err(negative)
+    T::try_from(value).map_err(negative)
 }
 
 /// A layout is an `int` with the width of each field in one of its three low bytes.
@@ -93,21 +95,21 @@ impl<'call, T> FromJava<'call> for Handle<'call, T> {
 pub(super) struct Strings(pub(super) Vec<String>);
 
 impl JavaType for Strings {
-    crosses_as!(Objects<'static, String>);
+    reference!("[Ljava/lang/String;");
 }
 
 impl<'call> FromJava<'call> for Strings {
     unsafe fn from_java(env: &Env<'call>, raw: jobject) -> Result<Self, Throw> {
         // SAFETY: `raw` is a `String[]`, each index is in range, and each element is copied before it is released.
         unsafe {
-            let length = Objects::<String>::from_java(env, raw)?.length();
+            let length = jni!(env, GetArrayLength, non_null(raw)?);
             let read = |index| {
                 let element = jni!(env, GetObjectArrayElement, raw, index);
                 let string = String::from_java(env, element);
                 jni!(env, DeleteLocalRef, element);
                 string
             };
-            (0..length as jsize).map(read).collect::<Result<_, _>>().map(Self)
+            (0..length).map(read).collect::<Result<_, _>>().map(Self)
         }
     }
 }
@@ -122,11 +124,7 @@ impl IntoJava for Strings {
 pub(super) struct Pair<A, B>(pub(super) A, pub(super) B);
 
 impl<A, B> JavaType for Pair<A, B> {
-    type Raw = jobject;
-    const NOTHING: jobject = ptr::null_mut();
-    fn signature() -> String {
-        "[Ljava/lang/Object;".to_owned()
-    }
+    reference!("[Ljava/lang/Object;");
 }
 
 impl<A: IntoJava<Raw = jobject>, B: IntoJava<Raw = jobject>> IntoJava for Pair<A, B> {
@@ -138,7 +136,7 @@ impl<A: IntoJava<Raw = jobject>, B: IntoJava<Raw = jobject>> IntoJava for Pair<A
 /// Moves fresh local references, each null or of `class`, into a new array.
 fn object_array(
     env: &Env,
-    class: &std::ffi::CStr,
+    class: &CStr,
     elements: impl ExactSizeIterator<Item = Result<jobject, Throw>>,
 ) -> Result<jobject, Throw> {
     let length = jsize::try_from(elements.len()).map_err(Throw::illegal_state)?;

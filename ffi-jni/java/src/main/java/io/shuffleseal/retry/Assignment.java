@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 
 /**
  * The servers of one epoch of a shuffle. It never changes, so the host can derive each partition's
@@ -35,6 +36,18 @@ public final class Assignment implements Serializable {
     }
 
     @Override
+    public boolean equals(Object other) {
+      return other instanceof Server
+          && ((Server) other).id.equals(id)
+          && ((Server) other).incarnation == incarnation;
+    }
+
+    @Override
+    public int hashCode() {
+      return Objects.hash(id, incarnation);
+    }
+
+    @Override
     public String toString() {
       return id;
     }
@@ -60,6 +73,18 @@ public final class Assignment implements Serializable {
   /** At least one server, in the order that the host chose them. */
   public List<Server> servers() {
     return Collections.unmodifiableList(Arrays.asList(servers));
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Assignment
+        && ((Assignment) other).epoch == epoch
+        && Arrays.equals(((Assignment) other).servers, servers);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(epoch, servers());
   }
 
   @Override

@@ -14,7 +14,8 @@ import java.util.Set;
  * <p>It has no thread of its own: of the callers that need an epoch, the first leads and the others
  * wait, uninterruptibly. Those calls can throw a {@link StageRetryException} of these kinds: {@code
  * UNKNOWN_SHUFFLE}; {@code ABORTED}, which must fail the job; and {@code CALLBACK_FAILED} or {@code
- * TIMED_OUT}, after which they can be repeated.
+ * TIMED_OUT}, after which they can be repeated. Give each call a thread of its own: only another
+ * caller can replace a leader that hangs.
  */
 public final class Coordinator implements AutoCloseable {
   /**
@@ -178,7 +179,7 @@ public final class Coordinator implements AutoCloseable {
                     task.partitionId(),
                     task.attemptNumber(),
                     task.taskAttemptId(),
-                    report.failedServers()));
+                    report.failedServers().toArray(new String[0])));
     return retry ? Decision.RETRY_STAGE : Decision.FAIL_TASK;
   }
 

@@ -3,7 +3,10 @@ package io.shuffleseal.retry;
 import static java.util.Objects.requireNonNull;
 
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
 
 /** A task's report of a failure, ready to be sent to the driver. The same values make a repeat. */
 public final class FailureReport implements Serializable {
@@ -55,6 +58,20 @@ public final class FailureReport implements Serializable {
     public long taskAttemptId() {
       return taskAttemptId;
     }
+
+    /** In the words of Spark's log. */
+    @Override
+    public String toString() {
+      return "task "
+          + partitionId
+          + "."
+          + attemptNumber
+          + " in stage "
+          + stageId
+          + " (TID "
+          + taskAttemptId
+          + ")";
+    }
   }
 
   private final int shuffleId;
@@ -98,7 +115,21 @@ public final class FailureReport implements Serializable {
     return task;
   }
 
-  String[] failedServers() {
-    return failedServers;
+  /** The ids of the servers at fault. */
+  public List<String> failedServers() {
+    return Collections.unmodifiableList(Arrays.asList(failedServers));
+  }
+
+  @Override
+  public String toString() {
+    return kind
+        + " failure of "
+        + task
+        + " in shuffle "
+        + shuffleId
+        + ", epoch "
+        + epoch
+        + ", blaming "
+        + failedServers();
   }
 }

@@ -3,6 +3,7 @@ package io.shuffleseal.retry;
 import static io.shuffleseal.retry.Failures.assertFails;
 import static java.util.Arrays.asList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -90,6 +91,23 @@ class CoordinatorTest implements Coordinator.Host {
     assertEquals("epoch 1 on [b, \0\uD83E\uDDAD]", next.toString());
     assertEquals(-3, next.servers().get(1).incarnation());
     assertEquals(asList("a", "dead"), coordinator.failedServers());
+  }
+
+  @Test
+  void assignmentsAreValuesAndReportsCanBeLogged() {
+    start(Coordinator.builder());
+    Assignment first = coordinator.assignment(7);
+    assertEquals(first, coordinator.assignment(7));
+    assertEquals(first.hashCode(), coordinator.assignment(7).hashCode());
+    FailureReport report =
+        new FailureReport(
+            7, 0, FailureReport.Kind.FETCH, new FailureReport.Task(1, 2, 3, 4), asList("a", "b"));
+    assertEquals(
+        "FETCH failure of task 2.3 in stage 1 (TID 4) in shuffle 7, epoch 0, blaming [a, b]",
+        report.toString());
+    coordinator.reportAndReassign(report, TaskState.LIVE);
+    assertNotEquals(first, coordinator.assignment(7));
+    assertNotEquals(first.servers().get(0), first.servers().get(1));
   }
 
   @Test
