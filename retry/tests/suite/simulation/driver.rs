@@ -32,7 +32,10 @@ impl World<'_> {
 
     pub fn report(&mut self, report: &Report) -> Checked {
         match self.rules.report(report, self.clock()) {
-            Ok(Ruling::Await(epoch)) => self.poll(Caller { purpose: Purpose::Report, epoch, since: self.now }),
+            Ok(Ruling::Await(epoch)) => {
+                require(epoch == report.epoch + 1, Violation::OneEpochRetriedTwice)?;
+                self.poll(Caller { purpose: Purpose::Report, epoch, since: self.now })
+            }
             Ok(Ruling::Decided(_)) => Ok(()),
             Err(error) => self.abort(&error),
         }

@@ -21,6 +21,7 @@ const END: u64 = 20_000;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Violation {
     TwoAssignmentsForOneEpoch,
+    OneEpochRetriedTwice,
     EpochSkipped,
     CommitWithoutUnregistering,
     StaleBlockAccepted,
