@@ -12,9 +12,8 @@ use crate::{Algorithm, Backend, Error, Source};
 /// # Errors
 ///
 /// If the source is malformed or has too many partitions, or `SHUFFLE_SEAL_BACKEND` names an unusable back end.
-#[inline]
 pub fn compute(source: Source<'_>, algorithm: Algorithm) -> Result<Option<u32>, Error> {
-    Backend::selected()?.compute(source, algorithm)
+    Stepwise::new(algorithm)?.finish(&source)
 }
 
 /// Checks that the source has the expected checksum. `None` expects that every partition is empty.
@@ -30,14 +29,8 @@ pub fn verify(source: Source<'_>, algorithm: Algorithm, expected: Option<u32>) -
 
 impl Backend {
     /// As [`compute`], on this back end.
-    #[inline]
     pub fn compute(self, source: Source<'_>, algorithm: Algorithm) -> Result<Option<u32>, Error> {
-        let mut stepwise = Stepwise::on(self, algorithm);
-        loop {
-            if let ControlFlow::Break(checksum) = stepwise.step(source)? {
-                return Ok(checksum);
-            }
-        }
+        Stepwise::on(self, algorithm).finish(&source)
     }
 }
 
@@ -82,10 +75,20 @@ impl Stepwise {
     /// Reads the next 2^20 entries of an array, or 16 containers of a bitmap, and breaks with the checksum at the end.
     ///
     /// Every step must be given the whole source, with the same contents. The errors are those of [`compute`].
-    #[inline(never)] // Or every crate that calls it would compile all the back ends again.
+    #[inline]
     pub fn step(&mut self, source: Source<'_>) -> Result<ControlFlow<Option<u32>>, Error> {
-        let done = self.backend.run(Step { progress: self, source: &source })?;
-        Ok(if done { ControlFlow::Break(self.so_far) } else { ControlFlow::Continue(()) })
+        Ok(if self.advance(&source)? { ControlFlow::Break(self.so_far) } else { ControlFlow::Continue(()) })
+    }
+
+    #[inline]
+    fn finish(mut self, source: &Source<'_>) -> Result<Option<u32>, Error> {
+        while !self.advance(source)? {}
+        Ok(self.so_far)
+    }
+
+    #[inline(never)] // Or every crate that calls it would compile all the back ends again.
+    fn advance(&mut self, source: &Source<'_>) -> Result<bool, Error> {
+        self.backend.run(Step { progress: self, source })
     }
 }
 

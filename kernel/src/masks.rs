@@ -2,29 +2,43 @@
 
 use std::ops::Range;
 
+/// The partitions in a group: four masks.
+pub(crate) const GROUP: usize = 256;
+
 /// The masks in a whole block.
 pub(crate) const BLOCK_MASKS: usize = 32;
 
 /// The partitions in a whole block.
 pub(crate) const BLOCK: usize = 64 * BLOCK_MASKS;
 
+/// Masks that may be made only as they are asked for.
+pub(crate) trait Masks {
+    /// The next mask, or 0 after the last.
+    fn take(&mut self) -> u64;
+}
+
+impl Masks for &[u64] {
+    #[inline(always)]
+    fn take(&mut self) -> u64 {
+        self.split_off_first().copied().unwrap_or(0)
+    }
+}
+
 /// A consumer of the non-empty partitions. Calls come in ascending order, and a partition that none covers is empty.
 ///
 /// Mark the methods `#[inline(always)]`, so that they are compiled for the back end's instruction set.
 pub(crate) trait Sink {
-    /// Takes at most [`BLOCK_MASKS`] masks. They start at partition `first`, a multiple of [`BLOCK`], and their bits
-    /// past the last partition are 0.
+    /// Takes one or more masks. They start at partition `first`, a multiple of [`GROUP`], and do not cross a multiple
+    /// of [`BLOCK`]. Their bits past the last partition are 0.
     fn block(&mut self, first: usize, masks: &[u64]);
 
-    /// As [`block`](Self::block), with masks that are made as they are asked for. All must be taken.
-    ///
-    /// A sink that works on each mask as it comes does that work while the CPU waits for the input.
+    /// As [`block`](Self::block), with `count` masks. A sink that works on each as it comes does so while the CPU waits
+    /// for the input.
     #[inline(always)]
-    fn stream(&mut self, first: usize, masks: impl Iterator<Item = u64>) {
-        let (mut block, mut count) = ([0; BLOCK_MASKS], 0);
-        for mask in masks {
-            block[count] = mask;
-            count += 1;
+    fn stream(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
+        let mut block = [0; BLOCK_MASKS];
+        for mask in &mut block[..count] {
+            *mask = masks.take();
         }
         self.block(first, &block[..count]);
     }

@@ -28,8 +28,8 @@ pub(crate) trait Isa: Copy {
     /// Sets bit `i` if `sizes[i]` is not 0.
     fn sizes_mask(self, sizes: &[u8; 64]) -> u64;
 
-    /// Sets bit `i` if big-endian offset `i + 1` differs from offset `i`. Returns `None` if the offsets decrease, and
-    /// may do so if one is negative.
+    /// Sets bit `i` if big-endian offset `i + 1` differs from offset `i`. Returns `None` if the offsets decrease. If the
+    /// first is negative, the result is of no use.
     fn offsets_mask(self, offsets: &[[u8; 8]; 65]) -> Option<u64>;
 
     /// The way to a CRC that is fastest here.

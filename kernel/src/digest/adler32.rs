@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Digest;
 use crate::MAX_PARTITIONS;
-use crate::masks::Sink;
+use crate::masks::{BLOCK, Masks, Sink};
 
 const MODULUS: u64 = 65_521;
 const LEVELS: usize = MAX_PARTITIONS.ilog2() as usize + 1;
@@ -114,18 +114,17 @@ impl Adler32 {
 
 impl Sink for Adler32 {
     #[inline(always)]
-    fn block(&mut self, first: usize, masks: &[u64]) {
-        self.stream(first, masks.iter().copied());
+    fn block(&mut self, first: usize, mut masks: &[u64]) {
+        self.stream(first, masks.len(), &mut masks);
     }
 
     #[inline(always)]
-    fn stream(&mut self, first: usize, masks: impl Iterator<Item = u64>) {
-        let (mut sums, mut offset) = (Sums::NONE, 0);
-        for mask in masks {
-            sums = sums.then(sums_of(mask).above(offset));
-            offset += 64;
+    fn stream(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
+        let mut sums = Sums::NONE;
+        for number in 0..count {
+            sums = sums.then(sums_of(masks.take()).above((first + 64 * number) % BLOCK));
         }
-        self.append(sums.above(first));
+        self.append(sums.above(first / BLOCK * BLOCK));
     }
 
     #[inline(always)]

@@ -1,10 +1,12 @@
 //! Folds masks by table, on any CPU: each index becomes one bit of a short message, which is then hashed.
 
+use std::ops::Range;
+
 use super::Polynomial;
-use super::crc::{Block, Method};
+use super::crc::{Folded, Method, odd};
 use super::polynomial::{FOLD_SHIFT, word};
 use super::ring::{LinearMap, Ring};
-use crate::masks::BLOCK;
+use crate::masks::{BLOCK, Masks};
 
 /// A back end's way to hash bytes.
 pub(crate) trait CrcOfBytes: Copy {
@@ -60,13 +62,15 @@ const LEAD: usize = 8;
 
 impl<C: CrcOfBytes> Method for Condense<C> {
     #[inline(always)]
-    fn fold(self, polynomial: &Polynomial, root: u32, block: &mut Block<impl Iterator<Item = u64>>) -> u128 {
+    fn fold(self, polynomial: &Polynomial, root: u32, numbers: Range<usize>, masks: &mut impl Masks) -> Folded {
         let mut message = [0; LEAD + BLOCK / 8 + 8];
         // The bits from the byte that holds the next rank. Later indices cannot change the bytes before it.
         let mut pending = u64::from(root);
-        while let Some((number, mut rank, mask)) = block.take() {
-            let edges = [polynomial.mask_edges[number], polynomial.middle_edge.into()];
-            for (half, edge) in [(mask as u32, edges[0]), ((mask >> 32) as u32, edges[1])] {
+        let (mut rank, mut odds) = (0, 0);
+        for number in numbers.clone() {
+            let (mask, edge) = (masks.take(), polynomial.mask_edges[number]);
+            odds ^= odd(number, mask);
+            for (half, edge) in [(mask as u32, edge), ((mask >> 32) as u32, polynomial.middle_edge.into())] {
                 let count = half.count_ones() as usize;
                 pending ^= (polynomial.byte_roots.of(half) ^ edge) << (rank % 8);
                 message[LEAD + rank % BLOCK / 8..][..8].copy_from_slice(&pending.to_le_bytes());
@@ -74,7 +78,8 @@ impl<C: CrcOfBytes> Method for Condense<C> {
                 rank += count;
             }
         }
-        let (_, words) = message[1..LEAD + block.indices / 8].as_rchunks();
-        u128::from(u64::from(self.0.crc(polynomial, words)) ^ pending) << (64 - FOLD_SHIFT - block.indices % 8)
+        let (_, words) = message[1..LEAD + rank / 8].as_rchunks();
+        let root = (u64::from(self.0.crc(polynomial, words)) ^ pending) << (FOLD_SHIFT - rank % 8);
+        Folded { root: root.into(), indices: rank, end: numbers.end, odd: odds }
     }
 }

@@ -7,15 +7,13 @@ use std::ops::Range;
 
 use super::polynomial::{DIGIT, DIGITS, word};
 use super::{Digest, Polynomial};
-use crate::masks::{BLOCK_MASKS, Sink};
+use crate::masks::{BLOCK, BLOCK_MASKS, Masks, Sink};
 
 /// A way to fold a block's masks into a root.
 pub(crate) trait Method: Copy {
-    /// Adds to `root` the root of each index, shifted to the left by its rank, and shifts the sum to the right by the
-    /// number of indices less `64 - FOLD_SHIFT`. The result has at most 96 bits.
-    ///
-    /// The low five bits of the indices go in exactly. The rest of their place in the block goes in as edges.
-    fn fold(self, polynomial: &Polynomial, root: u32, block: &mut Block<impl Iterator<Item = u64>>) -> u128;
+    /// Adds to `root` the root of each index's place in the block, shifted to the left by its rank. The masks
+    /// have these `numbers` in the block.
+    fn fold(self, polynomial: &Polynomial, root: u32, numbers: Range<usize>, masks: &mut impl Masks) -> Folded;
 
     /// The carry-less product.
     #[inline(never)]
@@ -32,37 +30,30 @@ pub(crate) trait Method: Copy {
     }
 }
 
-/// The masks of a block, counted as they are taken.
-pub(crate) struct Block<I> {
-    masks: I,
-    /// The masks so far, and their set bits.
-    pub(super) taken: usize,
+pub(crate) struct Folded {
+    /// At most 96 bits: the sum, shifted to the right by `indices - FOLD_SHIFT`. The low five bits of each index
+    /// are in it exactly, and the higher ones as edges.
+    pub(super) root: u128,
     pub(super) indices: usize,
-    /// Its parity is that of all the bits of those indices, counted from the start of the block.
-    parity: u64,
+    /// The number after the last mask whose edges are in it. A method may add empty masks.
+    pub(super) end: usize,
+    /// The exclusive or of [`odd`] over the masks.
+    pub(super) odd: u64,
 }
 
-/// For each mask of a block, the partitions whose place in the block has an odd number of set bits.
-static ODD: [u64; BLOCK_MASKS] = {
-    let mut odd = [0; BLOCK_MASKS];
-    let mut place = 0;
-    while place < 64 * BLOCK_MASKS {
-        odd[place / 64] |= (place.count_ones() as u64 % 2) << (place % 64);
-        place += 1;
-    }
-    odd
-};
-
-impl<I: Iterator<Item = u64>> Block<I> {
-    /// The next mask, after its number and the rank of its first index.
-    #[inline(always)]
-    pub(super) fn take(&mut self) -> Option<(usize, usize, u64)> {
-        let (number, rank, mask) = (self.taken % BLOCK_MASKS, self.indices, self.masks.next()?);
-        self.taken += 1;
-        self.indices += mask.count_ones() as usize;
-        self.parity ^= mask & ODD[number];
-        Some((number, rank, mask))
-    }
+/// Those of a mask's indices whose place in the block has an odd number of set bits.
+#[inline(always)]
+pub(super) fn odd(number: usize, mask: u64) -> u64 {
+    const ODD: [u64; BLOCK_MASKS] = {
+        let mut odd = [0; BLOCK_MASKS];
+        let mut place = 0;
+        while place < BLOCK {
+            odd[place / 64] |= (place.count_ones() as u64 % 2) << (place % 64);
+            place += 1;
+        }
+        odd
+    };
+    mask & ODD[number]
 }
 
 pub(crate) struct Crc<M> {
@@ -118,26 +109,26 @@ fn places(count: usize) -> impl Iterator<Item = usize> {
 
 impl<M: Method> Sink for Crc<M> {
     #[inline(always)]
-    fn block(&mut self, first: usize, masks: &[u64]) {
-        self.stream(first, masks.iter().copied());
+    fn block(&mut self, first: usize, mut masks: &[u64]) {
+        self.stream(first, masks.len(), &mut masks);
     }
 
     #[inline(always)]
-    fn stream(&mut self, first: usize, masks: impl Iterator<Item = u64>) {
-        let polynomial = self.polynomial;
-        let mut block = Block { masks, taken: 0, indices: 0, parity: 0 };
-        let root = polynomial.root.of(self.register ^ polynomial.edge.of(word(first)));
-        let folded = self.method.fold(polynomial, root, &mut block);
-        let root = polynomial.after(0, folded as u64) ^ (folded >> 64) as u32;
-        let last_half = first + (64 * block.taken).saturating_sub(32);
-        let register = polynomial.unroot.of(root) ^ polynomial.edge.of(word(last_half));
+    fn stream(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
+        let (polynomial, base, start) = (self.polynomial, first / BLOCK * BLOCK, first % BLOCK / 64);
+        // Each edge leads from one half mask to the next, so the outer two lead from and to nothing.
+        let edge_before = |number: usize| polynomial.edge.of(word(base + (64 * number).saturating_sub(32)));
+        let root = polynomial.root.of(self.register ^ edge_before(start));
+        let folded = self.method.fold(polynomial, root, start..start + count, masks);
+        let unroot = |word: usize| polynomial.unroot[word].of((folded.root >> (32 * word)) as u32);
+        let register = unroot(0) ^ unroot(1) ^ unroot(2) ^ edge_before(folded.end);
 
         // Modulo `x + 1`, which divides Castagnoli's polynomial, an edge is a division by zero. There a register is
         // only the parity of all the bits that went into it.
-        let parity = block.parity.count_ones() + first.count_ones() * block.indices as u32;
-        let wrong = (parity + (register ^ self.register).count_ones()) % 2;
-        self.register = register ^ (wrong * polynomial.parity_flip);
-        self.any |= block.indices > 0;
+        let parity = folded.odd.count_ones() + base.count_ones() * folded.indices as u32;
+        let is_wrong = (parity + (register ^ self.register).count_ones()) % 2;
+        self.register = register ^ (is_wrong * polynomial.parity_flip);
+        self.any |= folded.indices > 0;
     }
 
     #[inline(always)]

@@ -3,11 +3,13 @@
 //! Plane `b` of a mask lists bit `b` of each of its indices. A root is linear in those bits, so each plane is shifted
 //! to the rank of its mask by a multiplication, summed over the block, and weighted with the root of its bit only once.
 
+use std::ops::Range;
+
 use super::Polynomial;
-use super::crc::{Block, Method};
+use super::crc::{Folded, Method, odd};
 use super::polynomial::{FOLD_SHIFT, word};
-use super::ring::{LinearMap, Ring};
-use crate::masks::BLOCK;
+use super::ring::{LinearMap, ONE, Ring};
+use crate::masks::{BLOCK, GROUP, Masks};
 
 /// A back end's primitives for this method.
 pub(crate) trait Carryless: Copy {
@@ -40,21 +42,18 @@ const HAS_BIT: [u64; PLANES] =
 
 pub(super) struct PlaneTables {
     /// Entry `BLOCK + n` is the factor that shifts to the left by `n` bits, or to the right if `n` is negative.
-    shifts: [u32; 2 * BLOCK],
+    shifts: [u32; 2 * BLOCK + GROUP],
     /// The root of each plane's bit, for the low and the high word of two sums.
     weights: [[u64; 4]; PLANES],
 }
 
 impl PlaneTables {
     pub(super) const fn new(ring: Ring, root: &LinearMap) -> Self {
-        let mut shifts = [1; 2 * BLOCK];
-        let mut n = 1;
-        while n <= BLOCK {
-            shifts[BLOCK - n] = ring.times_x(shifts[BLOCK - n + 1]);
-            if n < BLOCK {
-                shifts[BLOCK + n] = ring.over_x(shifts[BLOCK + n - 1]);
-            }
-            n += 1;
+        let mut shifts = [0; 2 * BLOCK + GROUP];
+        let (mut n, mut factor) = (0, ring.power(ONE >> 1, BLOCK as u64 + 31));
+        while n < shifts.len() {
+            shifts[n] = factor;
+            (n, factor) = (n + 1, ring.over_x(factor));
         }
         let mut weights = [[0; 4]; PLANES];
         let mut plane = 0;
@@ -66,68 +65,78 @@ impl PlaneTables {
         }
         Self { shifts, weights }
     }
-
-    #[inline(always)]
-    fn left(&self, rank: usize) -> u32 {
-        self.shifts[BLOCK + rank % BLOCK]
-    }
 }
 
-/// The planes of the last two groups of four masks, and in the last row the factor for each mask's rank.
-///
-/// A group is multiplied only once the next is complete: a vector load of words that were just stored would stall.
+/// A group of four masks, taken apart.
+#[derive(Clone, Copy, Default)]
 #[repr(align(32))]
-struct Recent([[[u64; 4]; 2]; PLANES + 1]);
+struct Split {
+    planes: [[u64; 4]; PLANES],
+    /// The factor that shifts to each mask's rank.
+    ranks: [u64; 4],
+}
 
-impl Recent {
-    /// Adds a group to the sum of each plane, and its edges to the last sum.
+impl Split {
+    /// Fills one of the four places. `shifts` starts at the mask's rank, and is moved on to the next one's. Returns the
+    /// factor that shifts to the rank of the mask's middle.
     #[inline(always)]
-    fn add<C: Carryless>(&self, cpu: C, polynomial: &Polynomial, group: usize, sums: &mut [C::Words; PLANES + 1]) {
-        let ranks = cpu.load(self.0[PLANES][group % 2]);
-        for (plane, sum) in sums[..PLANES].iter_mut().enumerate() {
-            *sum = cpu.dot(*sum, cpu.load(self.0[plane][group % 2]), ranks);
+    fn fill(&mut self, place: usize, mask: u64, shifts: &mut &[u32], cpu: impl Carryless) -> u32 {
+        for (plane, has_bit) in self.planes.iter_mut().zip(HAS_BIT) {
+            plane[place] = cpu.extract(has_bit, mask);
         }
-        sums[PLANES] = cpu.dot(sums[PLANES], cpu.load(polynomial.mask_edges.as_chunks().0[group]), ranks);
+        self.ranks[place] = shifts[0].into();
+        let middle = shifts[(mask as u32).count_ones() as usize];
+        *shifts = &shifts[mask.count_ones() as usize..];
+        middle
+    }
+
+    /// Adds to the sum of each plane, and the edges at the starts of the masks to the last sum.
+    #[inline(always)]
+    fn add_to<C: Carryless>(&self, sums: &mut [C::Words; PLANES + 1], edges: [u64; 4], cpu: C) {
+        let ranks = cpu.load(self.ranks);
+        for (sum, plane) in sums.iter_mut().zip(self.planes) {
+            *sum = cpu.dot(*sum, cpu.load(plane), ranks);
+        }
+        sums[PLANES] = cpu.dot(sums[PLANES], cpu.load(edges), ranks);
     }
 }
 
 impl<C: Carryless> Method for Planes<C> {
     #[inline(always)]
-    fn fold(self, polynomial: &Polynomial, root: u32, block: &mut Block<impl Iterator<Item = u64>>) -> u128 {
-        let (cpu, tables) = (self.0, &polynomial.planes);
+    fn fold(self, polynomial: &Polynomial, root: u32, numbers: Range<usize>, masks: &mut impl Masks) -> Folded {
+        let (cpu, tables, edges) = (self.0, &polynomial.planes, polynomial.mask_edges.as_chunks().0);
         let zero = cpu.load([0; 4]);
-        let mut recent = Recent([[[0; 4]; 2]; PLANES + 1]);
-        let (mut sums, mut middles) = ([zero; PLANES + 1], 0);
-        while let Some((number, rank, mask)) = block.take() {
-            for (row, has_bit) in recent.0.iter_mut().zip(HAS_BIT) {
-                row.as_flattened_mut()[number % 8] = cpu.extract(has_bit, mask);
+        let (mut sums, mut middles, mut odds, mut rank) = ([zero; PLANES + 1], 0, 0, 0);
+        // A group is multiplied only after the next is split: a vector load of words that were just stored would stall.
+        let mut recent = [Split::default(); 2];
+        let groups = numbers.start / 4..numbers.end.div_ceil(4).min(BLOCK / GROUP);
+        for group in groups.clone() {
+            let (split, mut shifts) = (&mut recent[group % 2], &tables.shifts[BLOCK + rank % BLOCK..][..GROUP]);
+            // Written out, since the compiler would not unroll it.
+            macro_rules! fill {
+                ($($place:literal)*) => {$(
+                    let mask = masks.take();
+                    odds ^= odd(4 * group + $place, mask);
+                    middles ^= split.fill($place, mask, &mut shifts, cpu);
+                )*};
             }
-            recent.0[PLANES].as_flattened_mut()[number % 8] = tables.left(rank).into();
-            middles ^= tables.left(rank + (mask as u32).count_ones() as usize);
-            if number % 4 == 3 && number > 3 {
-                recent.add(cpu, polynomial, number / 4 - 1, &mut sums);
+            fill!(0 1 2 3);
+            rank += GROUP - shifts.len();
+            if group > groups.start {
+                recent[(group - 1) % 2].add_to(&mut sums, edges[group - 1], cpu);
             }
         }
-
-        let (whole_groups, rest) = (block.taken / 4, block.taken % 4);
-        if whole_groups > 0 {
-            recent.add(cpu, polynomial, whole_groups - 1, &mut sums);
-        }
-        if rest > 0 {
-            for (slot, rank) in recent.0[PLANES][whole_groups % 2].iter_mut().enumerate() {
-                *rank = if slot < rest { *rank } else { 0 };
-            }
-            recent.add(cpu, polynomial, whole_groups, &mut sums);
-        }
+        recent[(groups.end - 1) % 2].add_to(&mut sums, edges[groups.end - 1], cpu);
 
         let scalars = [root.into(), middles.into(), 0, 0];
         let mut sum = cpu.dot(sums[PLANES], cpu.load(scalars), cpu.load([1, polynomial.middle_edge.into(), 0, 0]));
         for (plane, weights) in tables.weights.iter().enumerate() {
             sum = cpu.dot(sum, sums[plane], cpu.load(*weights));
         }
-        let back = BLOCK + 64 - FOLD_SHIFT - block.indices;
+        let back = BLOCK + FOLD_SHIFT - rank;
         let (low, high) = (tables.shifts[back].into(), tables.shifts[back + 64].into());
-        cpu.total(cpu.dot(zero, sum, cpu.load([low, high, low, high])))
+        let root = cpu.total(cpu.dot(zero, sum, cpu.load([low, high, low, high])));
+        Folded { root, indices: rank, end: 4 * groups.end, odd: odds }
     }
 
     #[inline(always)]

@@ -14,8 +14,8 @@ pub(crate) static CASTAGNOLI: Polynomial = Polynomial::new(Algorithm::Crc32c, Ri
 pub(super) const DIGIT: usize = 6;
 pub(super) const DIGITS: usize = 4;
 
-/// A folded root comes back shifted to the right by this many bits.
-pub(super) const FOLD_SHIFT: usize = 56;
+/// A folded root comes back shifted to the left by this many bits.
+pub(super) const FOLD_SHIFT: usize = 8;
 
 pub(crate) struct Polynomial {
     pub(crate) algorithm: Algorithm,
@@ -23,8 +23,8 @@ pub(crate) struct Polynomial {
     pub(super) next_word: LinearMap,
     /// The 32nd root.
     pub(super) root: LinearMap,
-    /// Undoes [`FOLD_SHIFT`], and then the root.
-    pub(super) unroot: LinearMap,
+    /// For each word of a folded root: undoes [`FOLD_SHIFT`], and then the root.
+    pub(super) unroot: [LinearMap; 3],
     /// Over `1 + x^-32`. Where an index bit turns on or off, this of its word stands for all the indices between.
     pub(super) edge: LinearMap,
     /// The root of the edge at the start of each mask of a block.
@@ -65,7 +65,7 @@ impl Polynomial {
         Self {
             algorithm,
             next_word: ring.linear_map(x32, x),
-            unroot: ring.linear_map(ring.power(ring.shift(ONE, FOLD_SHIFT), 32), x32),
+            unroot: [unroot(ring, 0), unroot(ring, 1), unroot(ring, 2)],
             mask_edges,
             middle_edge: root.of(edge.of(word(32))),
             parity_flip: ONE ^ edge.of(divisor),
@@ -83,6 +83,11 @@ impl Polynomial {
     pub(crate) fn after(&self, register: u32, eight: u64) -> u32 {
         self.next_word.of(self.next_word.of(register ^ eight as u32) ^ (eight >> 32) as u32)
     }
+}
+
+const fn unroot(ring: Ring, word: usize) -> LinearMap {
+    let scale = ring.shift(ONE >> FOLD_SHIFT, 32 * word);
+    ring.linear_map(ring.power(scale, 32), ring.0)
 }
 
 const fn spans(ring: Ring) -> [[Span; (1 << DIGIT) + 1]; DIGITS] {

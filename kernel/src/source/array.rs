@@ -2,7 +2,7 @@
 
 use super::{Cursor, within_limit};
 use crate::backend::Isa;
-use crate::masks::{BLOCK, Sink};
+use crate::masks::{BLOCK, GROUP, Masks, Sink};
 use crate::{Error, IndexError};
 
 /// The partitions in one step.
@@ -11,8 +11,14 @@ const STEP: usize = 1 << 20;
 pub(super) trait Array: Copy {
     fn partitions(self) -> usize;
 
-    /// The mask of the 64 partitions from `first`, or `None` if their entries are malformed.
-    fn mask(self, isa: impl Isa, first: usize) -> Option<u64>;
+    /// The array without its first `count` partitions, of which it has at least as many.
+    fn skip(self, count: usize) -> Self;
+
+    /// The array's first `count` partitions.
+    fn head(self, count: usize) -> Self;
+
+    /// The mask of the first 64 partitions, or `None` if there are fewer, or their entries are malformed.
+    fn mask(self, isa: impl Isa) -> Option<u64>;
 
     /// Whether one partition has data.
     fn has_data(self, partition: usize) -> Result<bool, IndexError>;
@@ -26,100 +32,122 @@ pub(super) fn step(isa: impl Isa, array: impl Array, cursor: &mut Cursor, sink: 
     // costs mispredicted branches, so it is only done at the start and after a full block.
     let mut expect_full = true;
     while at < end {
-        let full_end = if expect_full { full_until(isa, array, at, end) } else { at };
-        let block_start = if full_end == end { end } else { full_end / BLOCK * BLOCK };
-        if at < block_start {
-            sink.full(at..block_start);
-            at = block_start;
+        if expect_full {
+            let full_end = full_until(isa, array.head(end), at);
+            if at < full_end {
+                sink.full(at..full_end);
+                at = full_end;
+            }
         }
         if at < end {
-            let block_end = end.min(at + BLOCK);
-            let mut masks = Masks { isa, array, at, full_end, end: block_end, all: u64::MAX, fault: None };
-            sink.stream(at, &mut masks);
-            if let Some(fault) = masks.fault {
-                return Err(fault.into());
+            let block_end = end.min(at / BLOCK * BLOCK + BLOCK);
+            let mut reader = Reader::new(isa, array.head(block_end), at);
+            sink.stream(at, (block_end - at).div_ceil(64), &mut reader);
+            if reader.malformed {
+                return Err(first_fault(array, at));
             }
-            (at, expect_full) = (block_end, masks.all == u64::MAX);
+            (at, expect_full) = (block_end, reader.all == u64::MAX);
         }
     }
     cursor.partition = at;
     Ok(end == partitions)
 }
 
-/// Where the full masks from `at` end.
+/// The start of the first group from `at` that is not full, or else the end of the array.
 #[inline(always)]
-fn full_until(isa: impl Isa, array: impl Array, mut at: usize, end: usize) -> usize {
-    while at + 64 <= end {
-        if array.mask(isa, at) != Some(u64::MAX) {
-            return at;
-        }
-        at += 64;
+fn full_until(isa: impl Isa, array: impl Array, at: usize) -> usize {
+    let mut rest = array.skip(at);
+    while rest.mask(isa) == Some(u64::MAX) {
+        rest = rest.skip(64);
     }
-    if at == end || last_mask(isa, array) == Some((1 << (end - at)) - 1) { end } else { at }
+    let (end, left) = (array.partitions(), rest.partitions());
+    if left < 64 && partial_mask(isa, array) == Some((1 << left) - 1) { end } else { (end - left) / GROUP * GROUP }
 }
 
-/// The masks of one block. They stop short at malformed entries.
-struct Masks<I, A> {
+/// Makes masks one ahead of their use. Making one takes long, but keeps the CPU far from busy.
+struct Reader<I, A> {
     isa: I,
-    array: A,
-    at: usize,
-    /// The partitions below this are known to have data, and are not read again.
-    full_end: usize,
-    end: usize,
+    rest: A,
+    next: u64,
+    /// The partial mask that follows the whole ones, or 0.
+    last: u64,
     /// The bits that every mask so far had.
     all: u64,
-    fault: Option<IndexError>,
+    malformed: bool,
 }
 
-impl<I: Isa, A: Array> Iterator for &mut Masks<I, A> {
-    type Item = u64;
-
+impl<I: Isa, A: Array> Reader<I, A> {
     #[inline(always)]
-    fn next(&mut self) -> Option<u64> {
-        let mask = if self.at < self.full_end {
-            Some(u64::MAX)
-        } else if self.at + 64 <= self.end {
-            self.array.mask(self.isa, self.at)
-        } else if self.at < self.end {
-            last_mask(self.isa, self.array)
-        } else {
-            return None;
-        };
-        let mask = match mask {
-            Some(mask) => mask,
-            None => entry_by_entry(self.array, self.at).map_err(|fault| self.fault = Some(fault)).ok()?,
-        };
-        self.at += 64;
-        self.all &= mask;
-        Some(mask)
+    fn new(isa: I, array: A, first: usize) -> Self {
+        let last = partial_mask(isa, array);
+        let mut reader =
+            Self { isa, rest: array.skip(first), next: 0, last: last.unwrap_or(0), all: 0, malformed: last.is_none() };
+        reader.take();
+        reader.all = u64::MAX;
+        reader
     }
 }
 
-/// The partial mask at the end of the array. It is cut from the last 64 entries, so that nothing is read past them.
-#[inline(always)]
-fn last_mask(isa: impl Isa, array: impl Array) -> Option<u64> {
-    let first = array.partitions().checked_sub(64)?;
-    Some(array.mask(isa, first)? >> (first.wrapping_neg() % 64))
+impl<I: Isa, A: Array> Masks for Reader<I, A> {
+    #[inline(always)]
+    fn take(&mut self) -> u64 {
+        let taken = self.next;
+        self.all &= taken;
+        if self.rest.partitions() >= 64 {
+            let mask = self.rest.mask(self.isa);
+            self.malformed |= mask.is_none();
+            (self.next, self.rest) = (mask.unwrap_or(0), self.rest.skip(64));
+        } else {
+            self.next = std::mem::take(&mut self.last);
+        }
+        taken
+    }
 }
 
-/// Serves an array that is shorter than a mask, and names the entry in a malformed one.
+/// The mask of the partitions after the last whole mask. It is cut from the last 64, so that nothing is read past them.
+#[inline(always)]
+fn partial_mask(isa: impl Isa, array: impl Array) -> Option<u64> {
+    match (array.partitions() / 64, array.partitions() % 64) {
+        (_, 0) => Some(0),
+        (0, _) => short_mask(array),
+        (_, left) => Some(array.skip(array.partitions() - 64).mask(isa)? >> (64 - left)),
+    }
+}
+
+#[inline(never)]
+fn short_mask(array: impl Array) -> Option<u64> {
+    (0..array.partitions()).try_rfold(0, |mask, partition| Some(mask << 1 | u64::from(array.has_data(partition).ok()?)))
+}
+
+/// Names the entry for which a back end refused a mask at or after `first`.
 #[cold]
-fn entry_by_entry(array: impl Array, first: usize) -> Result<u64, IndexError> {
-    let mut partitions = first..array.partitions().min(first + 64);
-    partitions.try_fold(0, |mask, partition| Ok(mask | u64::from(array.has_data(partition)?) << (partition - first)))
+fn first_fault(array: impl Array, first: usize) -> Error {
+    let fault = (first..array.partitions()).find_map(|partition| array.has_data(partition).err());
+    fault.expect("the input changed while it was read").into()
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Lengths<'a>(pub &'a [i64]);
 
 impl Array for Lengths<'_> {
+    #[inline(always)]
     fn partitions(self) -> usize {
         self.0.len()
     }
 
     #[inline(always)]
-    fn mask(self, isa: impl Isa, first: usize) -> Option<u64> {
-        Some(isa.lengths_mask(self.0[first..].first_chunk()?))
+    fn skip(self, count: usize) -> Self {
+        Self(&self.0[count..])
+    }
+
+    #[inline(always)]
+    fn head(self, count: usize) -> Self {
+        Self(&self.0[..count])
+    }
+
+    #[inline(always)]
+    fn mask(self, isa: impl Isa) -> Option<u64> {
+        Some(isa.lengths_mask(self.0.first_chunk()?))
     }
 
     fn has_data(self, partition: usize) -> Result<bool, IndexError> {
@@ -131,13 +159,24 @@ impl Array for Lengths<'_> {
 pub(super) struct Sizes<'a>(pub &'a [u8]);
 
 impl Array for Sizes<'_> {
+    #[inline(always)]
     fn partitions(self) -> usize {
         self.0.len()
     }
 
     #[inline(always)]
-    fn mask(self, isa: impl Isa, first: usize) -> Option<u64> {
-        Some(isa.sizes_mask(self.0[first..].first_chunk()?))
+    fn skip(self, count: usize) -> Self {
+        Self(&self.0[count..])
+    }
+
+    #[inline(always)]
+    fn head(self, count: usize) -> Self {
+        Self(&self.0[..count])
+    }
+
+    #[inline(always)]
+    fn mask(self, isa: impl Isa) -> Option<u64> {
+        Some(isa.sizes_mask(self.0.first_chunk()?))
     }
 
     fn has_data(self, partition: usize) -> Result<bool, IndexError> {
@@ -162,13 +201,24 @@ impl<'a> Offsets<'a> {
 }
 
 impl Array for Offsets<'_> {
+    #[inline(always)]
     fn partitions(self) -> usize {
         self.0.len() - 1
     }
 
     #[inline(always)]
-    fn mask(self, isa: impl Isa, first: usize) -> Option<u64> {
-        isa.offsets_mask(self.0[first..].first_chunk()?)
+    fn skip(self, count: usize) -> Self {
+        Self(&self.0[count..])
+    }
+
+    #[inline(always)]
+    fn head(self, count: usize) -> Self {
+        Self(&self.0[..count + 1])
+    }
+
+    #[inline(always)]
+    fn mask(self, isa: impl Isa) -> Option<u64> {
+        isa.offsets_mask(self.0.first_chunk()?)
     }
 
     fn has_data(self, partition: usize) -> Result<bool, IndexError> {

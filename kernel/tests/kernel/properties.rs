@@ -32,7 +32,7 @@ fn sizes_around_every_boundary_agree_with_the_reference() {
 
 #[test]
 fn a_lone_partition_or_hole_at_every_boundary_agrees_with_the_reference() {
-    for boundary in [64].into_iter().chain(BOUNDARIES) {
+    for boundary in [64, 1792].into_iter().chain(BOUNDARIES) {
         for (lone, others) in [(boundary - 1, true), (boundary, true), (boundary - 1, false), (boundary, false)] {
             for partitions in [boundary + 1, boundary + 4200] {
                 let has_data: Vec<_> = (0..partitions).map(|i| (i == lone) != others).collect();
