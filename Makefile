@@ -2,7 +2,7 @@ CARGO ?= cargo
 MVN ?= mvn -B -q
 
 .NOTPARALLEL:
-.PHONY: dist test lint check bench clean test-rust lint-rust lint-scripts
+.PHONY: dist test lint check bench clean test-rust lint-rust lint-scripts check-emulated bench-kernel
 
 dist:
 
@@ -10,9 +10,9 @@ test: test-rust
 
 lint: lint-rust lint-scripts
 
-check:
+check: check-emulated
 
-bench:
+bench: bench-kernel
 
 test-rust:
 	$(CARGO) test --locked --workspace
@@ -23,6 +23,13 @@ lint-rust:
 
 lint-scripts:
 	scripts/lint-scripts
+
+check-emulated:
+	scripts/test-emulated
+
+bench-kernel:
+	rm -rf target/criterion
+	$(CARGO) bench --locked -p shuffle-seal-benches --bench checksum
 
 clean:
 	rm -rf dist target

@@ -1,1 +1,4 @@
-//! Benchmarks of shuffle-seal.
+//! What the checksum is measured on, and against.
+
+pub mod baselines;
+pub mod grid;
