@@ -12,7 +12,9 @@ lint: lint-rust lint-scripts
 
 check: check-emulated
 
-bench: bench-kernel
+bench: bench-kernel build-c
+	"$$(scripts/python-env plots matplotlib==3.10.8)/bin/python" benches/report/main.py target \
+		"$$(target/release/shuffle-seal cpu | sed -n 's/^in use: //p')"
 
 test-rust:
 	$(CARGO) test --locked --workspace

@@ -1,4 +1,4 @@
-//! The criterion benchmarks. `benches/report.py` reads their results by these names.
+//! The criterion benchmarks. `benches/report` reads their results by these names.
 
 use std::hint::black_box;
 use std::time::Duration;
