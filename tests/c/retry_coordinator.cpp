@@ -124,7 +124,8 @@ void task_ids_count_up_until_the_shuffle_is_removed() {
   CHECK_OK(shuffle_seal_coordinator_next_task_id(driver.coordinator, 7, &second));
   CHECK(first == 0 && second == 1);
   CHECK_OK(shuffle_seal_coordinator_remove(driver.coordinator, 7));
-  CHECK_FAILS(shuffle_seal_coordinator_next_task_id(driver.coordinator, 7, &first), SHUFFLE_SEAL_UNKNOWN_SHUFFLE, "removed");
+  CHECK_FAILS(shuffle_seal_coordinator_next_task_id(driver.coordinator, 7, &first), SHUFFLE_SEAL_UNKNOWN_SHUFFLE,
+              "removed");
 }
 
 void bad_arguments_are_named() {

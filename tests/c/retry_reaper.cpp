@@ -94,7 +94,8 @@ void an_object_store_loses_only_the_purged_prefix() {
       [](void *self, const char *key) { return Bucket::change(self, [&](auto &keys) { keys.erase(key); }); },
       [](void *self, const char *prefix) {
         const std::string first = prefix;
-        return Bucket::change(self, [&](auto &keys) { keys.erase(keys.lower_bound(first), keys.lower_bound(first + "\xff")); });
+        const auto erase = [&](auto &keys) { keys.erase(keys.lower_bound(first), keys.lower_bound(first + "\xff")); };
+        return Bucket::change(self, erase);
       },
       [](void *, const char *, shuffle_seal_names *) { return 0; },
   };

@@ -33,7 +33,8 @@ static void block_ids_follow_uniffle(void) {
 }
 
 static void bitmaps_are_in_uniffles_form(void) {
-  static const uint8_t expected[] = {0, 0, 0, 0, 1, 0, 0, 0, 3, 0x3a, 0x30, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0x10, 0, 0, 0, 5, 0};
+  static const uint8_t expected[] = {0, 0, 0, 0, 1, 0, 0, 0, 3,
+                                     0x3a, 0x30, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0x10, 0, 0, 0, 5, 0};
   const int64_t id = INT64_C(3) << 32 | 5;
   shuffle_seal_bytes bytes;
   CHECK_OK(shuffle_seal_bitmap_write(&id, 1, &bytes));
@@ -103,7 +104,8 @@ static void a_gate_fences_epochs(void) {
   CHECK_OK(shuffle_seal_gate_new(UNIFFLE, &gate));
   CHECK_FAILS(shuffle_seal_gate_admit_write(gate, 0), SHUFFLE_SEAL_FUTURE_EPOCH, "not begun");
   CHECK_FAILS(shuffle_seal_gate_advance(gate, 1, NULL, NULL, &again), SHUFFLE_SEAL_INVALID_ARGUMENT, "`purge` is null");
-  CHECK_FAILS(shuffle_seal_gate_advance(gate, 1, fail_purge, NULL, &again), SHUFFLE_SEAL_CALLBACK_FAILED, "returned 28");
+  CHECK_FAILS(shuffle_seal_gate_advance(gate, 1, fail_purge, NULL, &again), SHUFFLE_SEAL_CALLBACK_FAILED,
+              "returned 28");
   CHECK_OK(shuffle_seal_gate_advance(gate, 1, count_purge, &purges, &incarnation));
   CHECK_OK(shuffle_seal_gate_advance(gate, 1, count_purge, &purges, &again));
   CHECK(purges == 1 && again == incarnation);

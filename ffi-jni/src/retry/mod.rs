@@ -55,7 +55,9 @@ pub(crate) const NATIVES: &[Native] = natives![
     defaultSettings => coordinator::default_settings() -> Vec<i64>,
     newCoordinator => coordinator::new(settings: Vec<i64>, layout: BlockLayout, host: Callback) -> Owned<Coordinator>,
     register => coordinator::register(coordinator: Handle<Coordinator>, shuffle: Natural) -> Pair<Vec<i64>, Strings>,
-    assignment => coordinator::assignment(coordinator: Handle<Coordinator>, shuffle: Natural) -> Pair<Vec<i64>, Strings>,
+    assignment => coordinator::assignment(
+        coordinator: Handle<Coordinator>, shuffle: Natural
+    ) -> Pair<Vec<i64>, Strings>,
     reportAndReassign => coordinator::report_and_reassign(
         coordinator: Handle<Coordinator>, shuffle: Natural, epoch: Natural, kind: i32, state: i32,
         stage: Natural, index: Natural, attempt_number: Natural, attempt_id: i64, failed_servers: Strings
