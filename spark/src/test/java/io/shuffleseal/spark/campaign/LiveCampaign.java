@@ -6,6 +6,7 @@ import io.shuffleseal.spark.live.Place;
 import io.shuffleseal.spark.live.RddJob;
 import java.io.UncheckedIOException;
 import java.util.Locale;
+import org.apache.spark.SparkConf;
 import org.apache.spark.SparkException;
 
 /** Runs seeded faults through real jobs, compares their rows, and prints the counts as Markdown. */
@@ -24,7 +25,9 @@ public final class LiveCampaign {
     try (App app = new App(App.local())) {
       campaign.strike(app, Place.DRIVER_OBJECT, false);
     }
-    try (App app = App.start(App.withPlugin(App.cluster(2)), 2)) {
+    // An executor waits this long for statuses that the driver cannot serialize.
+    SparkConf cluster = App.cluster(2).set("spark.rpc.askTimeout", "20s");
+    try (App app = App.start(App.withPlugin(cluster), 2)) {
       for (Place place : Place.values()) {
         campaign.strike(app, place, true);
       }
