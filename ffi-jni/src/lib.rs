@@ -4,9 +4,8 @@
 //! Each Java class with native methods hands itself over, with the name of a table, and gets that table registered.
 //! No state refers to a class, so any number of class loaders can use the library side by side.
 
-pub mod edge;
-
 mod binding;
 mod checksum;
+mod edge;
 mod retry;
 mod stamp;

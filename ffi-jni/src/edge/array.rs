@@ -175,56 +175,6 @@ impl<T> DerefMut for PinnedMut<'_, T> {
     }
 }
 
-/// An array of references, such as `Objects<Array<u8>>` for `byte[][]`.
-pub struct Objects<'call, T> {
-    raw: jarray,
-    length: usize,
-    elements: PhantomData<&'call [T]>,
-}
-
-impl<'call, T: FromJava<'call, Raw = jobject>> Objects<'call, T> {
-    /// The number of elements.
-    pub fn length(&self) -> usize {
-        self.length
-    }
-
-    /// Lends one element to `visit`, and then frees its reference, of which a call may hold only a few.
-    ///
-    /// # Safety
-    ///
-    /// `visit` lets no copy of the element outlive it.
-    #[inline]
-    pub unsafe fn with<R>(
-        &self,
-        env: &mut Env<'call>,
-        index: usize,
-        visit: impl FnOnce(&mut Env<'call>, T) -> Result<R, Throw>,
-    ) -> Result<R, Throw> {
-        assert!(index < self.length, "element {index} of {}", self.length);
-        // SAFETY: The array is live and the index in range, so nothing is thrown. The element has the type of `T`,
-        // and the caller promised that it is out of use when its reference is freed.
-        unsafe {
-            let raw = jni!(env, GetObjectArrayElement, self.raw, index as jsize);
-            let result = T::from_java(env, raw).and_then(|element| visit(env, element));
-            jni!(env, DeleteLocalRef, raw);
-            result
-        }
-    }
-}
-
-impl<T: JavaType> JavaType for Objects<'_, T> {
-    reference!("[{}", T::signature());
-}
-
-impl<'call, T: JavaType> FromJava<'call> for Objects<'call, T> {
-    unsafe fn from_java(env: &Env<'call>, raw: jobject) -> Result<Self, Throw> {
-        let raw = non_null(raw)?;
-        // SAFETY: `raw` is a live array.
-        let length = unsafe { jni!(env, GetArrayLength, raw) } as usize;
-        Ok(Self { raw, length, elements: PhantomData })
-    }
-}
-
 /// The whole capacity of a direct `ByteBuffer`. It never moves, so it needs no pin.
 pub struct DirectBuffer<'call>(pub &'call [u8]);
 

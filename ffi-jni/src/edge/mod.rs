@@ -17,7 +17,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use jni_sys::{JNIEnv, jclass};
 
-pub use array::{Array, Critical, DirectBuffer, Element, Objects, Pinned, PinnedMut};
+pub use array::{Array, DirectBuffer, Element};
 pub(crate) use convert::reference;
 pub use convert::{FromJava, IntoJava, JavaType, non_null};
 pub use table::Native;

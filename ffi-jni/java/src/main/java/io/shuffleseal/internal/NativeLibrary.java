@@ -94,9 +94,7 @@ public final class NativeLibrary {
       return;
     }
     try {
-      load(
-          new File(installed),
-          "Point -D" + LIBRARY_PROPERTY + " at release " + VERSION + "'s for " + Platform.target());
+      load(new File(installed), "To cure that, " + installCure());
     } catch (LoadException first) {
       try {
         loadBundled();
@@ -119,6 +117,9 @@ public final class NativeLibrary {
   }
 
   private static void load(File file, String cure) throws LoadException {
+    if (ElfFile.isTruncated(file)) {
+      throw new LoadException(file + " is truncated. " + cure);
+    }
     try {
       open(file);
       if (!version().equals(VERSION)) {

@@ -133,6 +133,14 @@ class LoaderTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
+  void aHalfCopiedLibraryIsNotLoaded() throws Exception {
+    Path half =
+        Files.write(work.resolve("half.so"), Arrays.copyOf(new TestJar().library(), 100_000));
+    start(probe(LIBRARY + "=" + half)).assertNative("half.so is truncated", LIBRARY);
+  }
+
+  @Test
   void classLoadersComeAndGo() throws Exception {
     start(java(ownJdk(), ClassLoaders.class)).assertNative();
   }
