@@ -30,10 +30,7 @@ public final class Demo {
       for (History.Task task : job.history.tasks()) {
         System.out.printf(
             "  %-7s %d, stage attempt %d: %s%n",
-            task.isMap() ? "map" : "reducer",
-            task.index(),
-            task.stageAttempt(),
-            task.succeeded() ? "done" : task.failure());
+            task.isMap() ? "map" : "reducer", task.index(), task.stageAttempt(), outcome(task));
       }
       System.out.printf("%nShuffle %d ended in %s.%n", job.shuffleId(), job.assignment());
       if (!rows.equals(Rows.expected())) {
@@ -41,5 +38,13 @@ public final class Demo {
       }
       System.out.printf("All %,d rows arrived, each once and at the right reducer.%n", rows.size());
     }
+  }
+
+  private static String outcome(History.Task task) {
+    if (task.succeeded()) {
+      return "done";
+    }
+    String decision = task.failure().startsWith("FetchFailed") ? "stage" : "task";
+    return task.failure().replaceFirst(".*Exception: ", "") + " -> retry the " + decision;
   }
 }
