@@ -89,7 +89,8 @@ fn stale_filter(maps: u32, stale_percent: u32) -> [Row; 2] {
     let live: Vec<_> = random.choose_multiple(attempts.clone().map(u64::from), maps as usize);
     let blocks: Vec<_> =
         (0..BLOCKS).map(|n| layout.block_id(n % 50, 7, random.u32(attempts.clone()).into()).unwrap()).collect();
-    let task_of = |id: i64| id as u32 & ((1 << layout.task_bits()) - 1);
+    let task_mask = (1 << layout.task_bits()) - 1;
+    let task_of = move |id: i64| id as u32 & task_mask;
 
     let filter = TaskFilter::new(layout, &live).unwrap();
     let wide: RoaringTreemap = live.iter().collect();
@@ -100,7 +101,8 @@ fn stale_filter(maps: u32, stale_percent: u32) -> [Row; 2] {
     };
     let plain = |ids: &mut Vec<i64>| ids.retain(|&id| wide.contains(task_of(id).into()));
     let tuned = |ids: &mut Vec<i64>| {
-        let (all, mut kept) = (&mut ids[..], 0);
+        // Local copies stay in registers across the stores.
+        let (all, mut kept, task_of, narrow) = (&mut ids[..], 0, task_of, &narrow);
         for position in 0..all.len() {
             let id = all[position];
             all[kept] = id;
