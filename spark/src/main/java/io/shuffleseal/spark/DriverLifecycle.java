@@ -87,6 +87,7 @@ final class DriverLifecycle implements DriverPlugin {
   public void registerMetrics(String appId, PluginContext plugin) {
     if (protection != null && !(env.shuffleManager() instanceof SealingShuffleManager)) {
       protection.unsupported.raise(APPLICATION, otherManager());
+      shutdown();
     }
   }
 
@@ -99,6 +100,7 @@ final class DriverLifecycle implements DriverPlugin {
   public void shutdown() {
     if (protection != null) {
       protection.stop();
+      protection = null;
     }
   }
 }

@@ -31,12 +31,12 @@ final class ExecutorLifecycle implements ExecutorPlugin {
     // One executor cannot opt out, so a failure here stops it whatever onUnsupported says.
     StatusLayout.check();
     SparkInternals.check();
-    boolean installed = SealingShuffleManager.install(env);
+    if (!SealingShuffleManager.install(env)) {
+      return; // A later plugin chose another manager, and the driver has said so.
+    }
     ExecutorGuard executor = new ExecutorGuard(env, settings, metrics, DriverLink.connect(env));
     new Protection(null, executor, null).start();
-    metrics.setProtected(installed);
-    if (installed) {
-      LoggerFactory.getLogger(ShuffleSealPlugin.class).info(settings.startUpLine());
-    }
+    metrics.setProtected(true);
+    LoggerFactory.getLogger(ShuffleSealPlugin.class).info(settings.startUpLine());
   }
 }

@@ -17,6 +17,7 @@ final class Protection {
   /** Null on the driver, except in local mode. */
   final ExecutorGuard executor;
 
+  /** Null on an executor. */
   final Unsupported unsupported;
 
   Protection(DriverGuard driver, ExecutorGuard executor, Unsupported unsupported) {
@@ -34,10 +35,9 @@ final class Protection {
     CURRENT.set(this);
   }
 
+  /** Only the driver stops its protection. */
   void stop() {
     CURRENT.compareAndSet(this, null);
-    if (driver != null) {
-      driver.stop();
-    }
+    driver.stop();
   }
 }

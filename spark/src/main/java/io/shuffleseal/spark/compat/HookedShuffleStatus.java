@@ -15,6 +15,7 @@ import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.ShuffleStatus;
 import org.apache.spark.SparkConf;
 import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.broadcast.BroadcastManager;
 import org.apache.spark.scheduler.MapStatus;
 import org.objenesis.ObjenesisHelper;
 import org.slf4j.LoggerFactory;
@@ -73,6 +74,12 @@ public final class HookedShuffleStatus<H extends UnaryOperator<MapStatus[]>> ext
         : Optional.empty();
   }
 
+  /** Spark's own messages stay under the logger that operators know. */
+  @Override
+  public String logName() {
+    return ShuffleStatus.class.getName();
+  }
+
   /** Locality look-ups come through here too, once per task. They cannot lose rows. */
   @Override
   public <T> T withMapStatuses(Function1<MapStatus[], T> reader) {
@@ -85,6 +92,33 @@ public final class HookedShuffleStatus<H extends UnaryOperator<MapStatus[]>> ext
   private static boolean calledByPlanner() {
     return Arrays.stream(new Throwable().getStackTrace())
         .anyMatch(frame -> frame.getMethodName().equals(PLANNER));
+  }
+
+  /**
+   * Damage can keep a status from being serialized. Spark would only log that, and leave executors
+   * to time out. They get what AQE gets instead, which fails their check and so starts recovery.
+   */
+  @Override
+  public byte[] serializedMapStatus(
+      BroadcastManager broadcasts, boolean isLocal, int minBroadcastSize, SparkConf conf) {
+    Supplier<byte[]> serialize =
+        () -> super.serializedMapStatus(broadcasts, isLocal, minBroadcastSize, conf);
+    try {
+      return serialize.get();
+    } catch (Exception perhapsDamage) {
+      return locked(() -> withHookedStatuses(serialize));
+    }
+  }
+
+  private <T> T withHookedStatuses(Supplier<T> action) {
+    MapStatus[] live = mapStatuses();
+    MapStatus[] original = live.clone();
+    System.arraycopy(hook.apply(original), 0, live, 0, live.length);
+    try {
+      return action.get();
+    } finally {
+      System.arraycopy(original, 0, live, 0, live.length);
+    }
   }
 
   /** The status of a map, or null if it has no output or there is no such map. */

@@ -7,6 +7,7 @@ import org.apache.spark.ShuffleDependency;
 import org.apache.spark.ShuffleStatus;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.shuffle.ShuffleManager;
+import scala.Function1;
 
 /** Spark's private fields, outside the map statuses themselves. */
 public final class SparkInternals {
@@ -23,9 +24,16 @@ public final class SparkInternals {
     WRITE_LOCK.require();
     SERIALIZED_STATUSES.require();
     MAPS.require();
+    requireMethod(
+        MapOutputTrackerMaster.class, HookedShuffleStatus.PLANNER, ShuffleDependency.class);
+    // An override of a method that has changed would silently never be called.
+    requireMethod(ShuffleStatus.class, "withMapStatuses", Function1.class);
+  }
+
+  @SuppressWarnings("ReturnValueIgnored") // Only its existence matters.
+  private static void requireMethod(Class<?> owner, String name, Class<?>... parameters) {
     try {
-      MapOutputTrackerMaster.class.getMethod(HookedShuffleStatus.PLANNER, ShuffleDependency.class);
-      HookedShuffleStatus.class.getMethods(); // Links the subclass against this Spark.
+      owner.getMethod(name, parameters);
     } catch (NoSuchMethodException e) {
       throw new UnsupportedOperationException("it has no method " + e.getMessage(), e);
     }

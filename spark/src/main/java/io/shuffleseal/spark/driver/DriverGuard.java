@@ -84,6 +84,7 @@ public final class DriverGuard implements DriverLink.Driver {
 
   /** Gives incidents that no task waits for a moment to reach the log. */
   public void stop() {
+    context.removeSparkListener(coverage);
     recoveryThreads.shutdown();
     try {
       recoveryThreads.awaitTermination(SHUTDOWN_SECONDS, TimeUnit.SECONDS);

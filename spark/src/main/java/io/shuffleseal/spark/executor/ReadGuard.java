@@ -61,14 +61,13 @@ final class ReadGuard {
     int refetches = 0;
     while (true) {
       MapStatus[] statuses = executor.cache.get(shuffleId);
-      Supplier<ShuffleReader<K, C>> built = attempt(stock);
-      if (statuses == null && executor.cache.get(shuffleId) == null) {
-        built.get(); // Throws if the statuses could not be fetched.
-        requireRegistered();
+      if (statuses == null) {
+        load(stock);
         continue;
       }
-      if (statuses == null || !executor.cache.stillHolds(shuffleId, statuses)) {
-        continue; // The first fetch, or a new epoch: it is not known which array Spark used.
+      Supplier<ShuffleReader<K, C>> built = attempt(stock);
+      if (!executor.cache.stillHolds(shuffleId, statuses)) {
+        continue; // A new epoch has begun, and it is not known which array Spark used.
       }
 
       List<Damage> damage = inspect(statuses, range);
@@ -105,10 +104,16 @@ final class ReadGuard {
     }
   }
 
-  /** In local mode Spark reads a shuffle that it does not know as one without any rows. */
-  private void requireRegistered() {
+  /** Has Spark fetch the statuses, just as it would for this reader. */
+  @SuppressWarnings("ReturnValueIgnored") // The reader is thrown away unchecked.
+  private void load(Supplier<?> stock) {
     if (executor.cache instanceof StatusCache.LocalMode) {
+      // Spark would read a shuffle that it does not know as one without any rows.
       throw new IllegalStateException("Shuffle " + shuffleId + " was removed while being read");
+    }
+    Supplier<?> built = attempt(stock);
+    if (executor.cache.get(shuffleId) == null) {
+      built.get(); // Throws if it was the fetch that failed.
     }
   }
 
