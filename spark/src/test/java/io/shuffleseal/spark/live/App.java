@@ -23,6 +23,7 @@ import org.apache.spark.scheduler.SparkListenerTaskEnd;
 
 /** A running Spark application, with what a test needs to see of it. Needs spark-submit. */
 public final class App implements AutoCloseable {
+  public static final String SPARK_VERSION = org.apache.spark.package$.MODULE$.SPARK_VERSION();
   public static final String PLUGIN = "io.shuffleseal.spark.ShuffleSealPlugin";
   public static final String ENABLED = "spark.shuffle.mapStatus.checksum.enabled";
   public static final String ALGORITHM = "spark.shuffle.mapStatus.checksum.algorithm";

@@ -12,7 +12,7 @@ public final class Demo {
   public static void main(String[] args) {
     System.out.printf(
         "Spark %s shuffles %,d rows. The damage: one byte of one map's status, on the driver.%n%n",
-        org.apache.spark.package$.MODULE$.SPARK_VERSION(), JOB.expectedRows().size());
+        App.SPARK_VERSION, JOB.expectedRows().size());
     boolean healthy = run("healthy", App.local(), (statuses, partitions) -> {});
     boolean damaged = run("damaged", App.local(), Fault.BLOCK_EMPTIED);
     boolean healed =

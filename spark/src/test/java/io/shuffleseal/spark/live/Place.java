@@ -11,13 +11,13 @@ import org.apache.spark.scheduler.MapStatus;
 /** Where and when damage strikes. Local mode has only the first two places. */
 public enum Place {
   /** Before AQE plans and before any reader. */
-  DRIVER_OBJECT("in the driver's memory"),
+  DRIVER_OBJECT("Where: in the driver's memory"),
   /** After readers have checked the statuses. Only readers in local mode can still see it. */
-  DRIVER_OBJECT_AFTER_READS("in the driver's memory"),
-  SERIALIZED_CACHE("in the driver's serialized cache"),
+  DRIVER_OBJECT_AFTER_READS("Where: in the driver's memory"),
+  SERIALIZED_CACHE("Where: in the driver's serialized cache"),
   /** On every executor, before its first reader. */
-  EXECUTOR_CACHE("executor"),
-  EXECUTOR_CACHE_AFTER_READS("executor");
+  EXECUTOR_CACHE("Where: in the copy fetched by executor"),
+  EXECUTOR_CACHE_AFTER_READS("Where: in the cache of executor");
 
   /** Changes statuses in place. */
   public interface Damage extends Serializable {

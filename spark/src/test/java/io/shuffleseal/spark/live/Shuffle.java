@@ -3,9 +3,14 @@ package io.shuffleseal.spark.live;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.apache.spark.ShuffleDependency;
 import org.apache.spark.ShuffleStatus;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.scheduler.MapStatus;
 import scala.Option;
+import scala.collection.immutable.$colon$colon;
+import scala.collection.immutable.Nil$;
 
 /** A shuffle as the driver has it. */
 public final class Shuffle {
@@ -22,9 +27,12 @@ public final class Shuffle {
         Arrays.stream(statuses()).map(s -> s == null ? null : s.mapId()).toArray(Long[]::new);
   }
 
-  /** Of the few shuffles made since {@code earlierId}, the last with so many maps and outputs. */
+  /**
+   * Of the few shuffles made since {@code earlierId}, the first with so many maps and outputs.
+   * Spark numbers a chain of shuffles from its end.
+   */
   static Optional<Shuffle> find(App app, int earlierId, int maps, int outputs, int partitions) {
-    for (int id = earlierId + 3; id > earlierId; id--) {
+    for (int id = earlierId + 1; id <= earlierId + 3; id++) {
       Option<ShuffleStatus> shuffle = app.tracker().shuffleStatuses().get(id);
       if (shuffle.isDefined()
           && shuffle.get().mapStatuses().length == maps
@@ -33,6 +41,22 @@ public final class Shuffle {
       }
     }
     return Optional.empty();
+  }
+
+  /** The type that {@code dependencies} returns differs between Scala releases. */
+  public static ShuffleDependency<?, ?, ?> dependencyOf(JavaPairRDD<?, ?> shuffled) {
+    try {
+      Object dependencies = RDD.class.getMethod("dependencies").invoke(shuffled.rdd());
+      return (ShuffleDependency<?, ?, ?>) ((scala.collection.Iterable<?>) dependencies).head();
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /** A list that serves as a {@code Seq} in either Scala release. */
+  @SuppressWarnings("unchecked")
+  public static <T> Object seqOf(T only) {
+    return new $colon$colon<>(only, (scala.collection.immutable.List<T>) (Object) Nil$.MODULE$);
   }
 
   public ShuffleStatus record() {

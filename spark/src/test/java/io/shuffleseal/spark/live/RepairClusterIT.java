@@ -1,0 +1,184 @@
+package io.shuffleseal.spark.live;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.shuffleseal.spark.status.Internals;
+import java.io.UncheckedIOException;
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.spark.MapOutputTrackerWorker;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.JavaRDD;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The recovery ladder across two executor JVMs, where the statuses have copies. */
+class RepairClusterIT {
+  private static App app;
+
+  @BeforeAll
+  static void start() {
+    app = App.start(App.withPlugin(App.cluster(2)), 2);
+  }
+
+  @AfterAll
+  static void stop() {
+    app.close();
+  }
+
+  @BeforeEach
+  void clearLog() {
+    app.log.clear();
+  }
+
+  static List<Arguments> cases() {
+    List<Arguments> cases = new ArrayList<>();
+    cases.addAll(Repairs.everyFault(RddJob.COMPRESSED, Place.DRIVER_OBJECT));
+    for (Place place :
+        Arrays.asList(
+            Place.SERIALIZED_CACHE, Place.EXECUTOR_CACHE, Place.EXECUTOR_CACHE_AFTER_READS)) {
+      cases.add(Arguments.of(RddJob.COMPRESSED, Fault.SEVERAL_STATUSES, place));
+      cases.add(Arguments.of(RddJob.COMPRESSED, Fault.WRONG_MAP_ID, place));
+      cases.add(Arguments.of(RddJob.HIGHLY_COMPRESSED, Fault.AVERAGE_ZEROED, place));
+    }
+    cases.add(Arguments.of(RddJob.HIGHLY_COMPRESSED, Fault.BLOCK_EMPTIED, Place.DRIVER_OBJECT));
+    cases.add(Arguments.of(RddJob.INDETERMINATE, Fault.STAMP, Place.SERIALIZED_CACHE));
+    cases.add(Arguments.of(SqlJob.COALESCED, Fault.BLOCK_EMPTIED, Place.EXECUTOR_CACHE));
+    cases.add(Arguments.of(SqlJob.LOCAL_READER, Fault.BLOCK_EMPTIED, Place.SERIALIZED_CACHE));
+    cases.add(Arguments.of(SqlJob.SKEW_JOIN, Fault.STAMP, Place.DRIVER_OBJECT));
+    cases.add(Arguments.of(SqlJob.REBALANCE, Fault.BLOCK_EMPTIED, Place.DRIVER_OBJECT));
+    return cases;
+  }
+
+  @ParameterizedTest
+  @MethodSource("cases")
+  void returnsTheRightRowsByTheCheapestCure(Job job, Fault fault, Place place) {
+    Repairs.assertRepaired(app, job, fault, place);
+  }
+
+  @Test
+  void statusThatCannotBeSerializedIsRebuilt() {
+    Job.Staged staged =
+        Place.DRIVER_OBJECT.stage(
+            app,
+            RddJob.HIGHLY_COMPRESSED,
+            (statuses, partitions) -> Internals.set(statuses[1], "hugeBlockSizes", null));
+    assertThrows(UncheckedIOException.class, () -> Internals.copy(staged.shuffle.statuses()[1]));
+    assertEquals(RddJob.HIGHLY_COMPRESSED.expectedRows(), staged.rows());
+    assertEquals(0, staged.shuffle.rerunMaps());
+    assertEquals(1, app.log.incidents().size());
+  }
+
+  @Test
+  void listThatLostItsLastStatusesIsFetchedAgain() {
+    Job.Staged staged = RddJob.COMPRESSED.stage(app);
+    int id = staged.shuffle.id;
+    app.onEachExecutor(
+        () -> {
+          MapOutputTrackerWorker tracker =
+              (MapOutputTrackerWorker) SparkEnv.get().mapOutputTracker();
+          tracker.mapStatuses().update(id, Arrays.copyOf(Place.cachedOnThisExecutor(id), 4));
+          return true;
+        });
+    assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
+    assertTrue(app.log.incidents().get(0).contains("4 statuses instead of 6"));
+  }
+
+  @Test
+  void eachExecutorVerifiesEachStatusOncePerEpoch() {
+    RddJob job = RddJob.COMPRESSED;
+    long stamped = app.executorMetric("stamped");
+    long verified = app.executorMetric("verified");
+    Job.Staged staged = job.stage(app);
+    assertEquals(stamped + job.maps, app.executorMetric("stamped"));
+
+    for (int epochs = 1; epochs <= 2; epochs++) {
+      Gate bothExecutors = new Gate(2);
+      long rows =
+          staged
+              .lastStage
+              .mapPartitions(
+                  each -> {
+                    bothExecutors.countDown();
+                    bothExecutors.await();
+                    return each;
+                  })
+              .count();
+      assertEquals(job.expectedRows().size(), rows);
+      assertEquals(verified + epochs * 2L * job.maps, app.executorMetric("verified"));
+      app.tracker().incrementEpoch();
+    }
+    assertTrue(app.executorMetric("readersChecked") >= 2L * job.partitions);
+    assertTrue(app.executorMetric("stampNanos") > 0 && app.executorMetric("verifyNanos") > 0);
+    Repairs.assertNoAlarm(app);
+  }
+
+  /** Readers keep losing the array that they are checking, as when executors come and go. */
+  @Test
+  void stormOfEpochsRaisesNoAlarm() {
+    Job.Staged staged = RddJob.HIGHLY_COMPRESSED.stage(app);
+    JavaRDD<String> inStorm =
+        staged.lastStage.mapPartitions(
+            rows -> {
+              MapOutputTrackerWorker tracker =
+                  (MapOutputTrackerWorker) SparkEnv.get().mapOutputTracker();
+              Thread storm =
+                  new Thread(
+                      () -> {
+                        for (int change = 0; change < 100; change++) {
+                          tracker.mapStatuses().clear();
+                          LockSupport.parkNanos(1_000_000);
+                        }
+                      });
+              storm.start();
+              List<String> all = new ArrayList<>();
+              rows.forEachRemaining(all::add);
+              storm.join();
+              return all.iterator();
+            });
+    assertEquals(
+        RddJob.HIGHLY_COMPRESSED.expectedRows(),
+        new Job.Staged(staged.shuffle, inStorm, "").rows());
+    Repairs.assertNoAlarm(app);
+  }
+
+  @Test
+  void stateGoesWithTheShuffle() {
+    Job.Staged staged = RddJob.COMPRESSED.stage(app);
+    staged.rows();
+    assertTrue(app.executorMetric("shufflesHeld") > 0);
+    WeakReference<Object> driversState =
+        new WeakReference<>(Internals.get(staged.shuffle.record(), "hook"));
+
+    for (int earlier = 0; earlier <= staged.shuffle.id + 1; earlier++) {
+      app.spark.sc().cleaner().get().doCleanupShuffle(earlier, true);
+    }
+    Await.until("executors hold no shuffle", () -> app.executorMetric("shufflesHeld") == 0);
+    Await.until(
+        "the driver's state is collected",
+        () -> {
+          System.gc();
+          return driversState.get() == null;
+        });
+  }
+
+  @Test
+  void shuffleThatIsRunAgainAfterItsCleanUpIsStillRepaired() {
+    Job.Staged staged = RddJob.COMPRESSED.stage(app);
+    app.spark.sc().cleaner().get().doCleanupShuffle(staged.shuffle.id, true);
+    staged.lastStage.foreachPartition(unread -> {});
+    Fault.BLOCK_EMPTIED.apply(staged.shuffle.statuses(), staged.shuffle.partitions);
+    assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
+    assertTrue(app.log.incidents().get(0).contains("Cure: rebuilt"));
+  }
+}

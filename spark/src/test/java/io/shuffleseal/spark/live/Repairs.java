@@ -1,0 +1,80 @@
+package io.shuffleseal.spark.live;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.params.provider.Arguments;
+
+/** What must hold under {@code recovery=repair}, wherever the application runs. */
+final class Repairs {
+  private Repairs() {}
+
+  /** Every fault that a job's kind of status can have. */
+  static List<Arguments> everyFault(Job job, Place place) {
+    List<Arguments> cases = new ArrayList<>();
+    for (Fault fault : Fault.values()) {
+      if (fault != Fault.AVERAGE_ZEROED || job == RddJob.HIGHLY_COMPRESSED) {
+        cases.add(Arguments.of(job, fault, place));
+      }
+    }
+    return cases;
+  }
+
+  static void assertRepaired(App app, Job job, Fault fault, Place place) {
+    app.log.clear();
+    int failedTasks = app.failedTasks();
+    int removedBlockManagers = app.removedBlockManagers();
+    long[] before = counts();
+
+    Job.Staged staged = place.stage(app, job, fault);
+    assertEquals(job.expectedRows(), staged.rows());
+
+    int reruns = place.isDriverObject() ? fault.beyondRebuild : 0;
+    assertEquals(reruns, staged.shuffle.rerunMaps(), "maps rerun");
+    assertEquals(removedBlockManagers, app.removedBlockManagers(), "executors blamed");
+    if (reruns == 0) {
+      assertEquals(failedTasks, app.failedTasks(), "failed tasks");
+    }
+
+    // A reader may find the rebuilt status in place before the incident is written up.
+    Await.until("the incidents are counted", () -> counts()[0] - before[0] >= fault.victims);
+    List<String> incidents = app.log.incidents();
+    int found = incidents.size();
+    boolean perExecutor = !place.isDriverObject() && place != Place.SERIALIZED_CACHE;
+    int most = fault.victims * (perExecutor ? app.executorCount() : 1);
+    assertTrue(found >= fault.victims && found <= most, incidents::toString);
+    assertTrue(
+        incidents.stream().allMatch(line -> line.contains(place.wording)), incidents::toString);
+
+    long[] counted = counts();
+    Arrays.setAll(counted, i -> counted[i] - before[i]);
+    int refetches = place.isDriverObject() ? 0 : found;
+    assertEquals(
+        Arrays.toString(new long[] {found, refetches, found - refetches - reruns, reruns}),
+        Arrays.toString(counted),
+        "damaged, and healed by refetch, rebuild and rerun");
+  }
+
+  static void assertHealthy(App app, Job job) {
+    assertEquals(job.expectedRows(), job.stage(app).rows());
+    assertNoAlarm(app);
+  }
+
+  static void assertNoAlarm(App app) {
+    assertEquals(Arrays.asList(), app.log.incidents());
+    assertEquals(Arrays.asList(), app.log.startingWith("ERROR"));
+    assertEquals(1, App.metric("protected"));
+  }
+
+  private static long[] counts() {
+    return new long[] {
+      App.metric("damaged"),
+      App.metric("healedByRefetch"),
+      App.metric("healedByRebuild"),
+      App.metric("healedByRerun")
+    };
+  }
+}

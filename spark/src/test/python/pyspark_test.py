@@ -1,0 +1,35 @@
+"""The plugin under PySpark, set up as docs/spark.md says. Run by spark-submit."""
+
+from pyspark.sql import SparkSession
+
+spark = (
+    SparkSession.builder.master("local-cluster[1,1,1024]")
+    .config("spark.plugins", "io.shuffleseal.spark.ShuffleSealPlugin")
+    .config("spark.shuffle.mapStatus.checksum.enabled", "true")
+    .config("spark.sql.shuffle.partitions", "4")
+    .getOrCreate()
+)
+jvm = spark.sparkContext._jvm
+live = jvm.io.shuffleseal.spark.live
+
+counts = spark.range(0, 100, 1, 3).selectExpr("id % 5 AS k").groupBy("k").count()
+assert sorted(map(tuple, counts.collect())) == [(k, 20) for k in range(5)]
+assert live.App.metric("verified") > 0
+assert live.App.metric("damaged") == 0
+
+pairs = [(n, n) for n in range(100)]
+shuffle_id = spark.sparkContext._jsc.sc().newShuffleId() + 1
+shuffled = spark.sparkContext.parallelize(pairs, 3).partitionBy(4)
+assert sorted(shuffled.collect()) == pairs
+assert live.App.metric("damaged") == 0
+
+tracker = jvm.org.apache.spark.SparkEnv.get().mapOutputTracker()
+shuffle = tracker.shuffleStatuses().get(shuffle_id).get()
+live.Fault.BLOCK_EMPTIED.apply(shuffle.mapStatuses(), 4)
+shuffle.invalidateSerializedMapOutputStatusCache()
+tracker.incrementEpoch()
+assert sorted(shuffled.collect()) == pairs
+assert live.App.metric("healedByRebuild") == 1
+
+spark.stop()
+print("PySpark: 1 passed, 0 failed")
