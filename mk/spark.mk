@@ -3,6 +3,10 @@ SPARK_OLDEST = 3.5.10
 SPARK_NEWEST = 4.3.0
 SPARK_BETWEEN = 4.0.5 4.1.4 4.2.1
 
+# A run often just waits for executors, so releases are tested side by side. Each needs about 3 GB.
+SPARK_JOBS ?= 2
+test-on-sparks = echo $1 | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
+
 # Arguments: the JDK's release, what it reports as its version, and a Spark that runs on it.
 test-on-jdk = prefix=$$(scripts/conda-env jdk$1 openjdk=$1) && \
 	JAVA_HOME=$$prefix EXPECTED_JDK=$2 spark/run-tests $3 --select-class io.shuffleseal.spark.live.OtherJdkIT
@@ -25,11 +29,10 @@ demo: spark-test-jars
 	@spark/submit $(SPARK_NEWEST) --class io.shuffleseal.spark.live.Demo lib/shuffle-seal-spark-tests.jar
 
 test-spark: spark-test-jars
-	spark/run-tests $(SPARK_OLDEST)
-	spark/run-tests $(SPARK_NEWEST)
+	$(call test-on-sparks,$(SPARK_OLDEST) $(SPARK_NEWEST))
 	spark/submit $(SPARK_NEWEST) $(abspath spark/src/test/python/pyspark_test.py)
 	$(call test-on-jdk,8,1.8,$(SPARK_OLDEST))
 	$(call test-on-jdk,25,25,$(SPARK_NEWEST))
 
 test-spark-all: test-spark
-	set -e; for version in $(SPARK_BETWEEN); do spark/run-tests $$version; done
+	$(call test-on-sparks,$(SPARK_BETWEEN))

@@ -76,7 +76,7 @@ final class DriverLifecycle implements DriverPlugin {
       }
       obstacle = otherManager();
     } catch (UnsupportedOperationException | LinkageError e) {
-      obstacle = "this build of Spark " + context.version() + " is unknown to it (" + e + ")";
+      obstacle = "it does not know this Spark " + context.version() + " (" + e.getMessage() + ")";
     }
     unsupported.raise(APPLICATION, obstacle);
     return false;

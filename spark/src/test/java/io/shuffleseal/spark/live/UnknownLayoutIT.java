@@ -58,7 +58,7 @@ public class UnknownLayoutIT {
     SparkConf conf = App.withPlugin(App.local());
     String message =
         assertThrows(UnsupportedOperationException.class, () -> new App(conf)).getMessage();
-    for (String part : new String[] {App.SPARK_VERSION, "CompressedMapStatus", "compressedSizes"}) {
+    for (String part : new String[] {App.SPARK_VERSION, "CompressedMapStatus", "compressedSIZES"}) {
       assertTrue(message.contains(part), message);
     }
     try (App app = new App(conf.set(App.ON_UNSUPPORTED, "warn"))) {
