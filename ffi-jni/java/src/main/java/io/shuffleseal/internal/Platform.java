@@ -1,9 +1,12 @@
 package io.shuffleseal.internal;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.BufferedReader;
 import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.util.Locale;
-import java.util.Scanner;
 
 /** Names the platform of this JVM as Rust does, since the jar's folders are Rust's targets. */
 final class Platform {
@@ -29,8 +32,14 @@ final class Platform {
 
   /** Looks at what this process has mapped, because a machine can have both C libraries. */
   static boolean runsOnMusl(String mapsFile) {
-    try (Scanner maps = new Scanner(new FileInputStream(mapsFile), "ISO-8859-1")) {
-      return maps.findWithinHorizon("/ld-musl-|-linux-musl/libc\\.so", 0) != null;
+    try (BufferedReader maps =
+        new BufferedReader(new InputStreamReader(new FileInputStream(mapsFile), ISO_8859_1))) {
+      for (String line = maps.readLine(); line != null; line = maps.readLine()) {
+        if (line.contains("/ld-musl-") || line.endsWith("-linux-musl/libc.so")) {
+          return true;
+        }
+      }
+      return false;
     } catch (IOException | SecurityException e) {
       return false;
     }
