@@ -5,7 +5,6 @@ SPARK_BETWEEN = 4.0.5 4.1.4 4.2.1
 
 # A run often just waits for executors, so releases are tested side by side. Each needs about 3 GB.
 SPARK_JOBS ?= 2
-test-on-sparks = echo $1 | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
 
 # Arguments: the JDK's release, what it reports as its version, and a Spark that runs on it.
 test-on-jdk = prefix=$$(scripts/conda-env jdk$1 openjdk=$1) && \
@@ -28,11 +27,10 @@ spark-test-jars: jni-library
 demo: spark-test-jars
 	@spark/submit $(SPARK_NEWEST) --class io.shuffleseal.spark.live.Demo lib/shuffle-seal-spark-tests.jar
 
-test-spark: spark-test-jars
-	$(call test-on-sparks,$(SPARK_OLDEST) $(SPARK_NEWEST))
+test-spark: SPARK_RELEASES = $(SPARK_OLDEST) $(SPARK_NEWEST)
+test-spark-all: SPARK_RELEASES = $(SPARK_OLDEST) $(SPARK_BETWEEN) $(SPARK_NEWEST)
+test-spark test-spark-all: spark-test-jars
+	echo $(SPARK_RELEASES) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
 	spark/submit $(SPARK_NEWEST) $(abspath spark/src/test/python/pyspark_test.py)
 	$(call test-on-jdk,8,1.8,$(SPARK_OLDEST))
 	$(call test-on-jdk,25,25,$(SPARK_NEWEST))
-
-test-spark-all: test-spark
-	$(call test-on-sparks,$(SPARK_BETWEEN))

@@ -84,9 +84,21 @@ public final class HookedShuffleStatus<H extends UnaryOperator<MapStatus[]>> ext
   @Override
   public <T> T withMapStatuses(Function1<MapStatus[], T> reader) {
     if (IS_PLANNER.computeIfAbsent(reader.getClass(), unused -> calledByPlanner())) {
-      return super.withMapStatuses(statuses -> reader.apply(hook.apply(statuses)));
+      return super.withMapStatuses(statuses -> plan(reader, statuses));
     }
     return super.withMapStatuses(reader);
+  }
+
+  /** Summing can take seconds. The hook comes after it, and so sees damage done meanwhile too. */
+  private <T> T plan(Function1<MapStatus[], T> planner, MapStatus[] statuses) {
+    T statistics;
+    try {
+      statistics = planner.apply(statuses);
+    } catch (Exception | AssertionError perhapsDamage) {
+      return planner.apply(hook.apply(statuses));
+    }
+    MapStatus[] shown = hook.apply(statuses);
+    return shown == statuses ? statistics : planner.apply(shown);
   }
 
   private static boolean calledByPlanner() {

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.storage.BlockManagerId;
@@ -44,6 +45,12 @@ final class ShuffleHealer implements UnaryOperator<MapStatus[]> {
    */
   private final Map<Integer, Set<String>> witnesses = new HashMap<>();
 
+  /**
+   * Statuses removed for a rerun. That can happen just after the scheduler has found the shuffle
+   * complete, and AQE would take the gap for a map without any data.
+   */
+  private final Map<Integer, MapStatus> withdrawn = new ConcurrentHashMap<>();
+
   private String evidence;
 
   ShuffleHealer(
@@ -68,17 +75,17 @@ final class ShuffleHealer implements UnaryOperator<MapStatus[]> {
     List<Damage> damage = check.verifyAll(statuses);
     driver.metrics.verifyNanos.inc(System.nanoTime() - start);
     driver.metrics.verified.inc(statuses.length);
-    if (damage.isEmpty()) {
-      return statuses;
+    if (!damage.isEmpty()) {
+      driver.inBackground(() -> healBeforeReaders(damage));
     }
-    driver.inBackground(() -> healBeforeReaders(damage));
-    if (recovery == Recovery.WARN) {
+    Map<Integer, MapStatus> suspects = new HashMap<>(withdrawn);
+    suspects.keySet().removeIf(mapIndex -> statuses[mapIndex] != null);
+    damage.forEach(found -> suspects.put(found.mapIndex(), found.status()));
+    if (suspects.isEmpty() || recovery == Recovery.WARN) {
       return statuses;
     }
     MapStatus[] shown = statuses.clone();
-    for (Damage found : damage) {
-      shown[found.mapIndex()] = check.standIn(found.status());
-    }
+    suspects.forEach((mapIndex, status) -> shown[mapIndex] = check.standIn(status));
     return shown;
   }
 
@@ -122,7 +129,7 @@ final class ShuffleHealer implements UnaryOperator<MapStatus[]> {
       }
       // Only now, so that other readers do not fail the stage while rebuilds are under way.
       for (Damage found : atDriver) {
-        needsRerun |= heals() && shuffle.remove(found.mapIndex(), found.status());
+        needsRerun |= heals() && withdraw(found);
       }
       evidence = log.firstLine().orElse(evidence);
     }
@@ -130,6 +137,16 @@ final class ShuffleHealer implements UnaryOperator<MapStatus[]> {
       driver.tracker.incrementEpoch();
     }
     return new Outcome(needsRerun, evidence);
+  }
+
+  /** Step 3. */
+  private boolean withdraw(Damage damage) {
+    withdrawn.put(damage.mapIndex(), damage.status());
+    boolean removed = shuffle.remove(damage.mapIndex(), damage.status());
+    if (!removed) {
+      withdrawn.remove(damage.mapIndex());
+    }
+    return removed;
   }
 
   private boolean isEcho(Report report, int mapIndex) {

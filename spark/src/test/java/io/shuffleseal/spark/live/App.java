@@ -78,7 +78,12 @@ public final class App implements AutoCloseable {
   /** Starts an application, and waits for so many executor JVMs. */
   public static App start(SparkConf conf, int executors) {
     App app = new App(conf);
-    app.awaitExecutors(executors);
+    try {
+      app.awaitExecutors(executors);
+    } catch (AssertionError e) {
+      app.close(); // Or every later test of this JVM would fail too.
+      throw e;
+    }
     return app;
   }
 

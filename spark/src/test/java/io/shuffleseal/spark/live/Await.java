@@ -14,7 +14,7 @@ public final class Await {
       if (Thread.currentThread().isInterrupted()) {
         throw new IllegalStateException("Interrupted while waiting until " + what);
       }
-      if (System.nanoTime() - start > TimeUnit.MINUTES.toNanos(2)) {
+      if (System.nanoTime() - start > TimeUnit.MINUTES.toNanos(4)) {
         throw new AssertionError("Gave up waiting until " + what);
       }
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(20));

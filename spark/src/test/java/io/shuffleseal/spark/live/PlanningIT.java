@@ -2,14 +2,23 @@ package io.shuffleseal.spark.live;
 
 import static java.util.stream.Collectors.toList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.shuffleseal.spark.status.Internals;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import org.apache.spark.HashPartitioner;
+import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
+import org.apache.spark.TaskContext$;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.shuffle.FetchFailedException;
 import org.junit.jupiter.api.Test;
+import scala.Tuple2;
 
 /** AQE plans on the driver, from the same statuses that readers use. */
 class PlanningIT {
@@ -36,6 +45,34 @@ class PlanningIT {
               .collect(toList());
       assertEquals(Arrays.asList(), app.log.startingWith("WARN"));
       return plans;
+    }
+  }
+
+  @Test
+  void statisticsHideNoPartitionWhileAStatusIsUnreadableOrWithdrawn() {
+    try (App app = new App(App.withPlugin(App.local()).set(App.RECOVERY, "retry"))) {
+      JavaPairRDD<Integer, Integer> shuffled =
+          app.spark
+              .parallelizePairs(Arrays.asList(new Tuple2<>(0, 0), new Tuple2<>(1, 1)), 2)
+              .partitionBy(new HashPartitioner(2));
+      assertEquals(2, shuffled.count());
+      ShuffleDependency<?, ?, ?> shuffle = Shuffle.dependencyOf(shuffled);
+      MapStatus[] statuses =
+          app.tracker().shuffleStatuses().get(shuffle.shuffleId()).get().mapStatuses();
+
+      Internals.set(statuses[1], "compressedSizes", new byte[0]);
+      assertTrue(app.tracker().getStatistics(shuffle).bytesByPartitionId()[1] > 0);
+
+      // A reader outside any job withdraws the status, and nothing reruns the map.
+      assertThrows(
+          FetchFailedException.class,
+          () ->
+              app.spark
+                  .env()
+                  .shuffleManager()
+                  .getReader(shuffle.shuffleHandle(), 0, 2, TaskContext$.MODULE$.empty(), null));
+      assertNull(statuses[1]);
+      assertTrue(app.tracker().getStatistics(shuffle).bytesByPartitionId()[1] > 0);
     }
   }
 
