@@ -5,6 +5,7 @@ import io.shuffleseal.spark.live.Job;
 import io.shuffleseal.spark.live.Place;
 import io.shuffleseal.spark.live.RddJob;
 import java.io.UncheckedIOException;
+import java.util.EnumSet;
 import java.util.Locale;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkException;
@@ -25,10 +26,14 @@ public final class LiveCampaign {
     try (App app = new App(App.local())) {
       campaign.strike(app, Place.DRIVER_OBJECT, false);
     }
+    // Executors in JVMs of their own would have their copies by then, and never meet this damage.
+    try (App app = new App(App.withPlugin(App.local()))) {
+      campaign.strike(app, Place.DRIVER_OBJECT_AFTER_READS, true);
+    }
     // An executor waits this long for statuses that the driver cannot serialize.
     SparkConf cluster = App.cluster(2).set("spark.rpc.askTimeout", "20s");
     try (App app = App.start(App.withPlugin(cluster), 2)) {
-      for (Place place : Place.values()) {
+      for (Place place : EnumSet.complementOf(EnumSet.of(Place.DRIVER_OBJECT_AFTER_READS))) {
         campaign.strike(app, place, true);
       }
       campaign.leaveAlone(app);
