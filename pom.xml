@@ -146,7 +146,7 @@
             </executions>
             <configuration>
               <excludes>
-                <exclude>META-INF/native/**</exclude>
+                <exclude>*/libshuffle_seal_jni.*</exclude>
               </excludes>
             </configuration>
           </plugin>

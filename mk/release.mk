@@ -1,9 +1,11 @@
-.PHONY: release test-release test-install check-install-c
+.PHONY: cross-build release test-release test-install check-install-c
 
 check: check-install-c
 
-release:
+cross-build:
 	packaging/cross-build
+
+release: cross-build
 	$(MAKE) dist NATIVE_DIR=target/cross/native MVN="$(MVN) -Prelease"
 	for kind in sources javadoc; do \
 		cp ffi-jni/java/target/shuffle-seal-$$(packaging/version)-$$kind.jar dist/shuffle-seal-$$kind.jar && \
