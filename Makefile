@@ -1,39 +1,250 @@
+# docs/testing.md and docs/install.md say what each target does.
+
 CARGO ?= cargo
 MVN ?= mvn -B -q
+PREFIX ?= /usr/local
+# The JNI libraries that go into the jars, in one subfolder per Rust target.
+NATIVE_DIR ?= target/native
+FUZZ_SECONDS ?= 600
+JOB_RUNS ?= 2
+# A run often just waits for executors, so releases are tested side by side. Each needs about 3 GB.
+SPARK_JOBS ?= 2
 
+SPARK_OLDEST = 3.5.10
+SPARK_BETWEEN = 4.0.5 4.1.4 4.2.1
+SPARK_NEWEST = 4.3.0
+
+BUILT = $(or $(CARGO_TARGET_DIR),target)/release
+HOST = $(shell rustc --print host-tuple)
+VERSION = $(shell packaging/version)
+SHIPPED_CRATES = --workspace --exclude shuffle-seal-benches
+CBINDGEN = $$(scripts/cargo-tool cbindgen 0.29.4) --quiet ffi-c --output include/shuffle_seal.h
+GUARDS = $$(scripts/conda-env guards cargo-deny=0.19.0 actionlint=1.7.12)/bin
+JDK = $$(scripts/conda-env jdk$1 openjdk=$1)
+# Runs a class of the plugin's tests on the newest Spark. The second argument is for spark-submit.
+SPARK_MAIN = spark/submit $(SPARK_NEWEST) --class io.shuffleseal.spark.$1 $2 lib/shuffle-seal-spark-tests.jar
+# In place of the tests' options, which stop at the quick compiler.
+FULL_JIT = -XX:+UseParallelGC
+
+# No target is a file, and they share build folders.
+.PHONY: $(shell sed -n 's/^\([a-z][a-z0-9-]*\):.*/\1/p' Makefile)
 .NOTPARALLEL:
-.PHONY: dist test lint check bench clean test-rust lint-rust lint-scripts check-emulated bench-kernel
 
-dist:
+dist: dist-c dist-java dist-spark
 
-test: test-rust
+test: test-rust test-c test-java test-spark test-rig
 
-lint: lint-rust lint-scripts
+lint: lint-rust lint-header lint-java lint-scripts lint-workflow
 
-check: check-emulated
+check: check-emulated check-sanitizers check-retry-model check-retry-kills check-java-jdks check-spark-jdks \
+	check-install-c check-java-install check-c-abi check-java-api check-minimum-rust check-dependencies
 
-bench: bench-kernel build-c
+demo: spark-test-jars
+	@$(call SPARK_MAIN,live.Demo)
+
+demo-retry: build-rig
+	@tests/rig/submit io.shuffleseal.rig.Demo
+
+bench: build-c bench-kernel bench-java bench-spark bench-retry
 	"$$(scripts/python-env plots matplotlib==3.10.8)/bin/python" benches/report/main.py target \
-		"$$(target/release/shuffle-seal cpu | sed -n 's/^in use: //p')"
+		"$$($(BUILT)/shuffle-seal cpu | sed -n 's/^in use: //p')"
+
+install: build-c
+	packaging/stage $(BUILT) "$(DESTDIR)$(PREFIX)"
+
+release: cross-build
+	$(MAKE) dist NATIVE_DIR=target/cross/native MVN="$(MVN) -Prelease"
+	for kind in sources javadoc; do \
+		cp ffi-jni/java/target/shuffle-seal-$(VERSION)-$$kind.jar dist/shuffle-seal-$$kind.jar && \
+		cp spark/target/shuffle-seal-spark-$(VERSION)-$$kind.jar dist/shuffle-seal-spark-$$kind.jar || exit; \
+	done
+
+format:
+	$(CARGO) fmt --all
+	$(MVN) spotless:apply
+
+clean:
+	rm -rf dist target ffi-jni/java/target spark/target benches/jmh/target tests/rig/target
+
+## Building
+
+build-c:
+	$(CARGO) build --locked --release -p shuffle-seal-c -p shuffle-seal-cli
+
+header:
+	$(CBINDGEN)
+
+jni-library:
+	$(CARGO) build --locked --release -p shuffle-seal-jni
+	mkdir -p target/native/$(HOST)
+	install -m 644 $(BUILT)/libshuffle_seal_jni.$(if $(findstring apple,$(HOST)),dylib,so) target/native/$(HOST)/
+
+cross-build:
+	packaging/cross-build
+
+dist-c: build-c
+	packaging/stage $(BUILT) dist
+
+dist-java: jni-library
+	rm -rf ffi-jni/java/target/classes/META-INF/native
+	$(MVN) -pl ffi-jni/java -Dnative.dir=$(abspath $(NATIVE_DIR)) -Dmaven.test.skip package
+	mkdir -p dist
+	cp ffi-jni/java/target/shuffle-seal-$(VERSION).jar dist/shuffle-seal.jar
+
+dist-spark: dist-java
+	$(MVN) -pl spark -am -Dnative.dir=$(abspath $(NATIVE_DIR)) -Dmaven.test.skip package
+	cp spark/target/shuffle-seal-spark.jar dist/
+
+spark-test-jars: jni-library
+	$(MVN) -pl spark -am -Preal-spark -DskipTests package
+	mkdir -p dist
+	cp spark/target/shuffle-seal-spark.jar dist/
+
+build-rig: dist-c jni-library
+	$(MVN) -pl tests/rig -am -Preal-spark -DskipTests package
+	$(CXX) -std=c++17 -Wall -Wextra -Wpedantic -Werror -pthread -Iinclude tests/rig/server/main.cpp \
+		-Ldist/lib -lshuffle_seal -Wl,-rpath,"$(CURDIR)/dist/lib" -o tests/rig/target/shuffle-server
+
+## Tests
 
 test-rust:
-	$(CARGO) test --locked --workspace
+	$(CARGO) test --locked $(SHIPPED_CRATES)
+
+test-c:
+	tests/c/run
+
+test-java: jni-library
+	$(MVN) -pl ffi-jni/java test
+
+test-spark: spark-test-jars
+	echo $(SPARK_OLDEST) $(SPARK_NEWEST) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
+	spark/submit $(SPARK_NEWEST) $(abspath spark/src/test/python/pyspark_test.py)
+
+test-rig: build-rig
+	tests/rig/submit org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors \
+		--fail-if-no-tests --select-class io.shuffleseal.rig.StageRetryIT
+
+## Linters
 
 lint-rust:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) fmt --check --manifest-path tests/fuzz/Cargo.toml
+	$(CARGO) clippy --no-default-features --manifest-path tests/fuzz/Cargo.toml --target-dir target -- -D warnings
+
+# Fails if the header had drifted from the source, and mends it.
+lint-header:
+	$(CBINDGEN) --verify
+
+# -q would hide the warnings that fail the build.
+lint-java:
+	$(filter-out -q,$(MVN)) -Dorg.slf4j.simpleLogger.defaultLogLevel=warn -Plint spotless:check test-compile
 
 lint-scripts:
 	scripts/lint-scripts
 
+lint-workflow:
+	$(GUARDS)/actionlint
+
+## Checks that need extra tools
+
 check-emulated:
 	scripts/test-emulated
 
+check-sanitizers:
+	tests/c/run --sanitize
+
+# The flag applies to every dependency too, so the build gets a folder of its own.
+check-retry-model:
+	RUSTFLAGS='--cfg loom' $(CARGO) test --locked -p shuffle-seal-retry --test model --target-dir target/loom
+
+check-retry-kills:
+	scripts/need-apt strace
+	$(CARGO) test --locked -p shuffle-seal-retry --test suite -- --ignored
+
+# The tests again on the oldest JDK, from which the loader's tests also start the newest.
+check-java-jdks: jni-library
+	jdk8=$(call JDK,8) && jdk25=$(call JDK,25) && $(MVN) -pl ffi-jni/java -Djvm="$$jdk8/bin/java" -Djdk25="$$jdk25" test
+
+check-spark-jdks: spark-test-jars
+	JAVA_HOME=$(call JDK,8) EXPECTED_JDK=1.8 \
+		spark/run-tests $(SPARK_OLDEST) --select-class io.shuffleseal.spark.live.OtherJdkIT
+	JAVA_HOME=$(call JDK,25) EXPECTED_JDK=25 \
+		spark/run-tests $(SPARK_NEWEST) --select-class io.shuffleseal.spark.live.OtherJdkIT
+
+check-install-c:
+	tests/install/c
+
+check-java-install: jni-library
+	tests/install/maven
+
+check-c-abi: dist-c
+	python3 tests/compatibility/c_abi.py
+
+check-java-api:
+	tests/compatibility/java-api
+
+check-minimum-rust:
+	tests/compatibility/minimum-rust check --quiet --locked $(SHIPPED_CRATES)
+
+check-dependencies:
+	$(GUARDS)/cargo-deny --locked check bans licenses sources
+
+## Checks that are too slow for every change
+
+test-spark-all: test-spark check-spark-jdks
+	echo $(SPARK_BETWEEN) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
+
+test-avx512:
+	scripts/test-avx512
+
+test-release: release
+	tests/install/release
+
+test-install: check-install-c
+	tests/install/cargo
+
+compatibility: check-c-abi check-rust-api check-java-api test-minimum-rust
+
+check-rust-api:
+	tests/compatibility/rust-api
+
+test-minimum-rust:
+	tests/compatibility/minimum-rust test --quiet --locked $(SHIPPED_CRATES)
+
+# It needs the RustSec database, and its verdict can change overnight.
+audit:
+	$(GUARDS)/cargo-deny --locked check advisories
+
+fuzz:
+	tests/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+campaign: campaign-offline campaign-live
+
+campaign-offline: spark-test-jars
+	$(call SPARK_MAIN,campaign.OfflineCampaign,--driver-java-options '$(FULL_JIT)')
+
+campaign-live: spark-test-jars
+	$(call SPARK_MAIN,campaign.LiveCampaign)
+
+## Benchmarks
+
 bench-kernel:
 	rm -rf target/criterion
-	$(CARGO) bench --locked -p shuffle-seal-benches --bench checksum
+	$(CARGO) bench --locked -p shuffle-seal-benches --bench checksum -- --quiet
 
-clean:
-	rm -rf dist target
+bench-java: jni-library
+	$(MVN) -pl benches/jmh -am -Dmaven.test.skip package
+	java -cp benches/jmh/target/benchmarks.jar io.shuffleseal.ChecksumReport target/bench
 
--include mk/*.mk
+bench-spark: spark-test-jars
+	$(call SPARK_MAIN,bench.CheckBenchmark,--driver-memory 3g --driver-java-options '$(FULL_JIT) -Xms3g') \
+		'$(CURDIR)/target/bench/spark.tsv'
+
+bench-spark-job: spark-test-jars
+	$(call SPARK_MAIN,bench.JobBenchmark,--driver-java-options '$(FULL_JIT)' \
+		--conf 'spark.executor.extraJavaOptions=$(FULL_JIT)') '$(CURDIR)/target/bench/spark-job.tsv' $(JOB_RUNS)
+
+bench-retry:
+	mkdir -p target/bench
+	$(CARGO) bench --locked -p shuffle-seal-retry --bench targets > target/bench/retry.tsv
