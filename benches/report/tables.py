@@ -57,12 +57,16 @@ def targets(results: Results, backend: str) -> str:
             time_target("ADLER32", ours, 2.5, grid("adler32", "crc32")),
             time_target("Compressed sizes", ours, 0.8, grid("sizes", "crc32")),
             time_target("Index bytes", ours, 2, grid("index", "crc32")),
-            speed_target("JNI at 200 partitions, half or more non-empty", patch, 12, grid("patch", "jni", [200], DENSE)),
+            speed_target(
+                "JNI at 200 partitions, half or more non-empty", patch, 12, grid("patch", "jni", [200], DENSE)
+            ),
             speed_target("JNI, half or more non-empty", patch, 30, grid("patch", "jni", densities=DENSE)),
             speed_target("JNI, 1% non-empty", patch, 2, grid("patch", "jni", densities=["1"])),
             speed_target("JNI", "tuned Java", 5, grid("tuned", "jni")),
             speed_target("JNI, from 200 partitions", "our plain-Java fallback", 1, grid("fallback", "jni", PARTITIONS)),
-            time_target("A reduce task's check, 10,000 maps", "`convertMapStatuses`", 1, listed("spark", "reduce task")),
+            time_target(
+                "A reduce task's check, 10,000 maps", "`convertMapStatuses`", 1, listed("spark", "reduce task")
+            ),
             time_target("The driver's check, 20,000 maps", "`getStatistics`", 0.5, listed("spark", "driver check")),
             speed_target("Purge of 3,000 folders", "deleting in place", 100, gain("purge")),
             time_target("Admitting a write", "a bare atomic load", 2, listed("retry", "admit_write")),
