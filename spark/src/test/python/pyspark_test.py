@@ -1,4 +1,4 @@
-"""The plugin under PySpark, set up as docs/spark.md says. Run by spark-submit."""
+"""The plugin under PySpark, on healthy jobs and a damaged one. Run by spark/submit."""
 
 from pyspark.sql import SparkSession
 
@@ -9,8 +9,7 @@ spark = (
     .config("spark.sql.shuffle.partitions", "4")
     .getOrCreate()
 )
-jvm = spark.sparkContext._jvm
-live = jvm.io.shuffleseal.spark.live
+live = spark.sparkContext._jvm.io.shuffleseal.spark.live
 
 counts = spark.range(0, 100, 1, 3).selectExpr("id % 5 AS k").groupBy("k").count()
 assert sorted(map(tuple, counts.collect())) == [(k, 20) for k in range(5)]
@@ -23,7 +22,7 @@ shuffled = spark.sparkContext.parallelize(pairs, 3).partitionBy(4)
 assert sorted(shuffled.collect()) == pairs
 assert live.App.metric("damaged") == 0
 
-tracker = jvm.org.apache.spark.SparkEnv.get().mapOutputTracker()
+tracker = live.App.activeTracker()
 shuffle = tracker.shuffleStatuses().get(shuffle_id).get()
 live.Fault.BLOCK_EMPTIED.apply(shuffle.mapStatuses(), 4)
 shuffle.invalidateSerializedMapOutputStatusCache()

@@ -96,7 +96,12 @@ public final class App implements AutoCloseable {
   }
 
   public MapOutputTrackerMaster tracker() {
-    return (MapOutputTrackerMaster) spark.env().mapOutputTracker();
+    return activeTracker();
+  }
+
+  /** Also for Python: Py4J cannot list the methods of Spark 4.3's SparkEnv. */
+  public static MapOutputTrackerMaster activeTracker() {
+    return (MapOutputTrackerMaster) SparkEnv.get().mapOutputTracker();
   }
 
   /** Runs once on each executor: every task holds its core until all have started. */
