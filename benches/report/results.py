@@ -15,11 +15,12 @@ class Results:
     def __init__(self, target: Path) -> None:
         self.folder = target / "bench"
         self.criterion: dict[str, dict[str, float]] = {}
-        """Median nanoseconds per call, by group and name."""
-        for run in target.glob("criterion/**/new"):
+        """The best round's median nanoseconds per call, by group and name."""
+        for run in target.glob("criterion/**/round-*"):
             names = json.loads((run / "benchmark.json").read_text())
             median = json.loads((run / "estimates.json").read_text())["median"]["point_estimate"]
-            self.criterion.setdefault(names["group_id"], {})[names["function_id"]] = median
+            group, name = self.criterion.setdefault(names["group_id"], {}), names["function_id"]
+            group[name] = min(median, group.get(name, median))
         self._java = {(r["method"], int(r["partitions"]), r["density"]): float(r["ns"]) for r in self.rows("java")}
 
     def rows(self, name: str) -> list[dict[str, str]]:

@@ -10,32 +10,42 @@ use shuffle_seal::{Backend, Source, compute};
 use shuffle_seal_benches::baselines::{GATHERED, gather, read};
 use shuffle_seal_benches::grid::{DENSITIES, MapOutput, PARTITIONS, rotation, serialize};
 
+/// A neighbour on a shared core can halve the speed for seconds on end. So everything is measured briefly, many times
+/// over, and the report takes each benchmark's best round.
+const ROUNDS: usize = 10;
+
+type Group<'a> = BenchmarkGroup<'a, WallTime>;
+
 fn main() {
-    let mut criterion = Criterion::default()
-        .warm_up_time(Duration::from_millis(100))
-        .measurement_time(Duration::from_millis(400))
-        .sample_size(50)
-        .nresamples(2_000)
-        .configure_from_args();
-    for partitions in PARTITIONS {
-        for density in DENSITIES {
-            grid_cell(&mut criterion, partitions, density);
+    let cells = PARTITIONS.into_iter().flat_map(|partitions| DENSITIES.map(|density| (partitions, density)));
+    let cells: Vec<_> =
+        cells.map(|(partitions, density)| (partitions, density, rotation(partitions, density))).collect();
+    for round in 0..ROUNDS {
+        let mut criterion = Criterion::default()
+            .warm_up_time(Duration::from_millis(10))
+            .measurement_time(Duration::from_millis(30))
+            .sample_size(10)
+            .nresamples(1_001)
+            .configure_from_args()
+            .save_baseline(format!("round-{round}"));
+        for (partitions, density, outputs) in &cells {
+            grid_cell(&mut criterion, *partitions, density, outputs);
         }
+        cached(&mut criterion);
+        back_ends(&mut criterion);
+        few_empty_runs(&mut criterion);
     }
-    cached(&mut criterion);
-    back_ends(&mut criterion);
-    few_empty_runs(&mut criterion);
 }
 
 /// Times one call, on each input in turn.
-fn measure<I, O>(group: &mut BenchmarkGroup<'_, WallTime>, name: &str, inputs: &[I], mut call: impl FnMut(&I) -> O) {
+fn measure<I, O>(group: &mut Group<'_>, name: &str, inputs: &[I], mut call: impl FnMut(&I) -> O) {
     let mut turns = inputs.iter().cycle();
     group.sampling_mode(SamplingMode::Flat);
     group.bench_function(name, |bencher| bencher.iter(|| turns.next().map(|input| call(black_box(input)))));
 }
 
-/// Ours between the two baselines, so that what is compared is also close in time.
-fn with_baselines(group: &mut BenchmarkGroup<'_, WallTime>, outputs: &[MapOutput]) {
+/// Ours right after the two baselines, so that what is compared is also close in time.
+fn with_baselines(group: &mut Group<'_>, outputs: &[MapOutput]) {
     let mut indices = [[0; 4]; GATHERED];
     for output in outputs {
         assert_eq!(Ok(gather(&output.lengths, &mut indices)), compute(Source::Lengths(&output.lengths), Crc32));
@@ -45,8 +55,7 @@ fn with_baselines(group: &mut BenchmarkGroup<'_, WallTime>, outputs: &[MapOutput
     measure(group, "crc32", outputs, |output| compute(Source::Lengths(&output.lengths), Crc32));
 }
 
-fn grid_cell(criterion: &mut Criterion, partitions: usize, density: &str) {
-    let outputs = &rotation(partitions, density);
+fn grid_cell(criterion: &mut Criterion, partitions: usize, density: &str, outputs: &[MapOutput]) {
     let group = &mut criterion.benchmark_group(format!("grid {partitions} {density}"));
     with_baselines(group, outputs);
     measure(group, "crc32c", outputs, |output| compute(Source::Lengths(&output.lengths), Crc32c));

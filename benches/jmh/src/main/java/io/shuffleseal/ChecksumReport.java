@@ -11,8 +11,10 @@ import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.infra.BenchmarkParams;
@@ -26,6 +28,7 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 /** Runs the checksum's benchmarks, and writes java.tsv and java-extra.tsv to the given folder. */
 public final class ChecksumReport {
   private static final int COLD_STARTS = 9;
+  private static final int GRID_ROUNDS = 2;
 
   private final List<String> grid =
       new ArrayList<>(Arrays.asList("method\tpartitions\tdensity\tns"));
@@ -46,16 +49,17 @@ public final class ChecksumReport {
   }
 
   private void measureGrid() throws RunnerException {
-    for (RunResult result : jmh(GridBenchmark.class)) {
-      BenchmarkParams cell = result.getParams();
-      grid.add(
-          String.join(
-              "\t",
-              method(result),
-              cell.getParam("partitions"),
-              cell.getParam("density"),
-              figure(median(result))));
+    Map<String, Double> cells = new LinkedHashMap<>();
+    for (int round = 0; round < GRID_ROUNDS; round++) {
+      for (RunResult result : jmh(GridBenchmark.class)) {
+        BenchmarkParams cell = result.getParams();
+        String name =
+            String.join(
+                "\t", method(result), cell.getParam("partitions"), cell.getParam("density"));
+        cells.merge(name, best(result), Math::min);
+      }
     }
+    cells.forEach((name, ns) -> grid.add(name + "\t" + figure(ns)));
   }
 
   private void measureBreakEven() throws RunnerException {
@@ -64,7 +68,7 @@ public final class ChecksumReport {
       String source = cell.getParam("source").toLowerCase(Locale.ROOT).replace('_', ' ');
       addExtra(
           source + " of " + cell.getParam("partitions") + " partitions, " + method(result),
-          median(result),
+          best(result),
           "ns");
     }
   }
@@ -74,7 +78,7 @@ public final class ChecksumReport {
       String partitions = result.getParams().getParam("partitions");
       addExtra(
           "each of 1000 statuses of " + partitions + " partitions, " + method(result),
-          median(result),
+          best(result),
           "ns");
     }
   }
@@ -117,8 +121,8 @@ public final class ChecksumReport {
                 .forks(1)
                 .warmupIterations(3)
                 .warmupTime(TimeValue.milliseconds(150))
-                .measurementIterations(5)
-                .measurementTime(TimeValue.milliseconds(70))
+                .measurementIterations(10)
+                .measurementTime(TimeValue.milliseconds(30))
                 .jvmArgs("-XX:+UseSerialGC", "-Xmn32m")
                 .shouldFailOnError(true)
                 .verbosity(VerboseMode.SILENT)
@@ -149,8 +153,9 @@ public final class ChecksumReport {
     return result.getPrimaryResult().getLabel();
   }
 
-  private static double median(RunResult result) {
-    return result.getPrimaryResult().getStatistics().getPercentile(50);
+  /** A neighbour on a shared core can only ever slow an iteration down. */
+  private static double best(RunResult result) {
+    return result.getPrimaryResult().getStatistics().getMin();
   }
 
   private static String figure(double value) {
