@@ -702,6 +702,16 @@ shuffle_seal_result shuffle_seal_of_compressed_sizes(uint32_t algorithm,
                                                      struct shuffle_seal_checksum *out);
 
 /**
+ * As `shuffle_seal_of_compressed_sizes` for each of `status_count` statuses, which all have `count` sizes. `out` has
+ * room for a checksum of each. For statuses that are not in a cache, this is faster than a loop.
+ */
+shuffle_seal_result shuffle_seal_of_each_compressed_sizes(uint32_t algorithm,
+                                                          const uint8_t *const *statuses,
+                                                          size_t status_count,
+                                                          size_t count,
+                                                          struct shuffle_seal_checksum *out);
+
+/**
  * Computes the checksum of a `HighlyCompressedMapStatus`, from its bitmap of empty blocks.
  *
  * `roaring` holds `len` bytes in Roaring's portable 32-bit format, or the result is `SHUFFLE_SEAL_MALFORMED`. A

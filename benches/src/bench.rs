@@ -6,9 +6,9 @@ use std::time::Duration;
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, SamplingMode};
 use shuffle_seal::Algorithm::{Adler32, Crc32, Crc32c};
-use shuffle_seal::{Backend, Source, compute};
+use shuffle_seal::{Backend, Source, compute, compute_each};
 use shuffle_seal_benches::baselines::{GATHERED, gather, read};
-use shuffle_seal_benches::grid::{DENSITIES, MapOutput, PARTITIONS, rotation, serialize};
+use shuffle_seal_benches::grid::{DENSITIES, MapOutput, PARTITIONS, rotation, scattered_statuses, serialize};
 
 /// A neighbour on a shared core can halve the speed for seconds on end. So everything is measured briefly, many times
 /// over, and the report takes each benchmark's best round.
@@ -20,6 +20,7 @@ fn main() {
     let cells = PARTITIONS.into_iter().flat_map(|partitions| DENSITIES.map(|density| (partitions, density)));
     let cells: Vec<_> =
         cells.map(|(partitions, density)| (partitions, density, rotation(partitions, density))).collect();
+    let scattered = scattered_statuses();
     for round in 0..ROUNDS {
         let mut criterion = Criterion::default()
             .warm_up_time(Duration::from_millis(10))
@@ -34,6 +35,7 @@ fn main() {
         cached(&mut criterion);
         back_ends(&mut criterion);
         few_empty_runs(&mut criterion);
+        batch(&mut criterion, &scattered);
     }
 }
 
@@ -86,6 +88,18 @@ fn back_ends(criterion: &mut Criterion) {
             backend.compute(Source::Lengths(&output.lengths), Crc32)
         });
     }
+}
+
+/// A thousand statuses per call, out of more than any cache holds.
+fn batch(criterion: &mut Criterion, statuses: &[Vec<u8>]) {
+    let thousands: Vec<_> = statuses.chunks(1_000).collect();
+    let group = &mut criterion.benchmark_group("1000 scattered statuses");
+    measure(group, "loop", &thousands, |statuses| {
+        statuses.iter().flat_map(|sizes| compute(Source::CompressedSizes(sizes), Crc32)).max()
+    });
+    measure(group, "batch", &thousands, |statuses| {
+        compute_each(statuses.iter().map(Vec::as_slice), Crc32).flatten().max()
+    });
 }
 
 fn few_empty_runs(criterion: &mut Criterion) {

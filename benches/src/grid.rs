@@ -39,6 +39,13 @@ pub fn rotation(partitions: usize, density: &str) -> Vec<MapOutput> {
     (0..outputs).map(|_| MapOutput::of((0..partitions).map(|_| length()).collect())).collect()
 }
 
+/// The compressed sizes of 400,000 maps of 200 partitions, half non-empty, in an order unlike that of their memory.
+pub fn scattered_statuses() -> Vec<Vec<u8>> {
+    let mut statuses: Vec<_> = rotation(200, "50").iter().cycle().take(400_000).map(|map| map.sizes.clone()).collect();
+    fastrand::Rng::with_seed(1).shuffle(&mut statuses);
+    statuses
+}
+
 /// Serializes as Spark does, with runs where they are smaller.
 pub fn serialize(empty: impl IntoIterator<Item = u32>) -> Vec<u8> {
     let (mut bitmap, mut bytes) = (RoaringBitmap::from_iter(empty), Vec::new());

@@ -1,6 +1,7 @@
 //! The checksum of which partitions hold data.
 
 use std::ffi::{CString, c_char};
+use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 
 use shuffle_seal::{Algorithm, Backend, Error, MAX_PARTITIONS, Source};
@@ -95,6 +96,32 @@ pub unsafe extern "C" fn shuffle_seal_of_compressed_sizes(
 ) -> shuffle_seal_result {
     // SAFETY: the header's pointer contract.
     guard(|| unsafe { compute(algorithm, Source::CompressedSizes(partitions("sizes", sizes, count)?), out) })
+}
+
+/// As `shuffle_seal_of_compressed_sizes` for each of `status_count` statuses, which all have `count` sizes. `out` has
+/// room for a checksum of each. For statuses that are not in a cache, this is faster than a loop.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shuffle_seal_of_each_compressed_sizes(
+    algorithm: u32,
+    statuses: *const *const u8,
+    status_count: usize,
+    count: usize,
+    out: *mut shuffle_seal_checksum,
+) -> shuffle_seal_result {
+    // SAFETY: the header's pointer contract, with the lengths given above.
+    guard(|| unsafe {
+        let algorithm = Algorithm::from_id(algorithm)?;
+        let out = pointer::slice_mut("out", out.cast::<MaybeUninit<shuffle_seal_checksum>>(), status_count)?;
+        let statuses = pointer::slice("statuses", statuses, status_count)?;
+        let statuses = statuses.iter().map(|&sizes| partitions("statuses[]", sizes, count));
+        statuses.clone().try_for_each(|sizes| sizes.map(drop))?;
+        for (slot, checksum) in
+            out.iter_mut().zip(shuffle_seal::compute_each(statuses.filter_map(Result::ok), algorithm))
+        {
+            slot.write(checksum?.into());
+        }
+        Ok(())
+    })
 }
 
 /// Computes the checksum of a `HighlyCompressedMapStatus`, from its bitmap of empty blocks.

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use shuffle_seal::{Algorithm, Source, Stepwise};
+use shuffle_seal::{Algorithm, Backend, Source, Stepwise};
 
 use crate::edge::{Array, DirectBuffer, Element, Env, Native, Throw, natives};
 
@@ -61,10 +61,10 @@ fn in_short_pins<T: Element>(
     algorithm: i32,
     source: impl Fn(&[T]) -> Result<Source, Throw>,
 ) -> Result<i64, Throw> {
-    let mut checksum = Stepwise::new(Algorithm::from_id(algorithm as u32)?)?;
+    let mut checksum = Stepwise::new(Backend::selected()?, Algorithm::from_id(algorithm as u32)?);
     loop {
         let pinned = env.critical().pin(array)?;
-        if let ControlFlow::Break(value) = checksum.step(source(&pinned)?)? {
+        if let ControlFlow::Break(value) = checksum.step(&source(&pinned)?)? {
             return Ok(packed(value));
         }
     }

@@ -20,18 +20,20 @@ pub enum Algorithm {
 }
 
 impl Algorithm {
-    /// Every algorithm, in the order of their ids.
+    /// Every algorithm.
     pub const ALL: &[Self] = &[Self::Crc32, Self::Adler32, Self::Crc32c];
 
     /// The number that stands for this algorithm in the C ABI and in stamps.
+    #[doc(hidden)]
     pub const fn id(self) -> u32 {
         self as u32
     }
 
     /// The inverse of [`id`](Self::id).
+    #[doc(hidden)]
     #[inline]
     pub fn from_id(id: u32) -> Result<Self, Error> {
-        match Self::ALL.get(id as usize) {
+        match Self::ALL.iter().find(|algorithm| algorithm.id() == id) {
             Some(&algorithm) => Ok(algorithm),
             None => Err(Error::UnknownAlgorithm(id.to_string())),
         }

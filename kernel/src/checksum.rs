@@ -12,8 +12,9 @@ use crate::{Algorithm, Backend, Error, Source};
 /// # Errors
 ///
 /// If the source is malformed or has too many partitions, or `SHUFFLE_SEAL_BACKEND` names an unusable back end.
+#[inline]
 pub fn compute(source: Source<'_>, algorithm: Algorithm) -> Result<Option<u32>, Error> {
-    Stepwise::new(algorithm)?.finish(&source)
+    Backend::selected()?.compute(source, algorithm)
 }
 
 /// Checks that the source has the expected checksum. `None` expects that every partition is empty.
@@ -28,30 +29,22 @@ pub fn verify(source: Source<'_>, algorithm: Algorithm, expected: Option<u32>) -
 }
 
 impl Backend {
-    /// As [`compute`], on this back end.
+    /// As [`compute`], on this back end. For the project's own tests, and no part of the stable API.
+    #[doc(hidden)]
+    #[inline]
     pub fn compute(self, source: Source<'_>, algorithm: Algorithm) -> Result<Option<u32>, Error> {
-        Stepwise::on(self, algorithm).finish(&source)
+        let mut stepwise = Stepwise::new(self, algorithm);
+        loop {
+            if let ControlFlow::Break(checksum) = stepwise.step(&source)? {
+                return Ok(checksum);
+            }
+        }
     }
 }
 
-/// A checksum computed in steps of bounded length, for a caller that may hold the input only briefly.
+/// A checksum computed in steps of bounded length, for the JNI library. No part of the stable API.
 ///
 /// A JVM's collector waits while an array is pinned. Between two steps the input may be released, and may move.
-///
-/// ```
-/// use std::ops::ControlFlow;
-/// use shuffle_seal::{Algorithm, Source, Stepwise, compute};
-///
-/// let sizes = vec![7; 3_000_000];
-/// let mut stepwise = Stepwise::new(Algorithm::Crc32)?;
-/// let checksum = loop {
-///     if let ControlFlow::Break(checksum) = stepwise.step(Source::CompressedSizes(&sizes))? {
-///         break checksum;
-///     }
-/// };
-/// assert_eq!(checksum, compute(Source::CompressedSizes(&sizes), Algorithm::Crc32)?);
-/// # Ok::<(), shuffle_seal::Error>(())
-/// ```
 #[derive(Clone, Debug)]
 pub struct Stepwise {
     backend: Backend,
@@ -61,14 +54,9 @@ pub struct Stepwise {
 }
 
 impl Stepwise {
-    /// Starts a checksum on the [selected](Backend::selected) back end.
+    /// Starts a checksum.
     #[inline]
-    pub fn new(algorithm: Algorithm) -> Result<Self, Error> {
-        Ok(Self::on(Backend::selected()?, algorithm))
-    }
-
-    #[inline]
-    fn on(backend: Backend, algorithm: Algorithm) -> Self {
+    pub fn new(backend: Backend, algorithm: Algorithm) -> Self {
         Self { backend, algorithm, cursor: Cursor::default(), so_far: None }
     }
 
@@ -76,14 +64,8 @@ impl Stepwise {
     ///
     /// Every step must be given the whole source, with the same contents. The errors are those of [`compute`].
     #[inline]
-    pub fn step(&mut self, source: Source<'_>) -> Result<ControlFlow<Option<u32>>, Error> {
-        Ok(if self.advance(&source)? { ControlFlow::Break(self.so_far) } else { ControlFlow::Continue(()) })
-    }
-
-    #[inline]
-    fn finish(mut self, source: &Source<'_>) -> Result<Option<u32>, Error> {
-        while !self.advance(source)? {}
-        Ok(self.so_far)
+    pub fn step(&mut self, source: &Source<'_>) -> Result<ControlFlow<Option<u32>>, Error> {
+        Ok(if self.advance(source)? { ControlFlow::Break(self.so_far) } else { ControlFlow::Continue(()) })
     }
 
     #[inline(never)] // Or every crate that calls it would compile all the back ends again.

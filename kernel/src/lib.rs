@@ -28,6 +28,7 @@
 mod algorithm;
 #[allow(unsafe_code)]
 mod backend;
+mod batch;
 mod checksum;
 mod digest;
 mod error;
@@ -41,7 +42,10 @@ pub mod tally;
 
 pub use algorithm::Algorithm;
 pub use backend::Backend;
-pub use checksum::{Stepwise, compute, verify};
+pub use batch::compute_each;
+#[doc(hidden)]
+pub use checksum::Stepwise;
+pub use checksum::{compute, verify};
 pub use error::{Error, IndexError};
 pub use source::Source;
 

@@ -11,7 +11,7 @@ pub(crate) const BLOCK_MASKS: usize = 32;
 /// The partitions in a whole block.
 pub(crate) const BLOCK: usize = 64 * BLOCK_MASKS;
 
-/// Masks that may be made only as they are asked for.
+/// Masks that may be made only as they are asked for, so that a sink works while the CPU waits for the input.
 pub(crate) trait Masks {
     /// The next mask, or 0 after the last.
     fn take(&mut self) -> u64;
@@ -28,20 +28,9 @@ impl Masks for &[u64] {
 ///
 /// Mark the methods `#[inline(always)]`, so that they are compiled for the back end's instruction set.
 pub(crate) trait Sink {
-    /// Takes one or more masks. They start at partition `first`, a multiple of [`GROUP`], and do not cross a multiple
-    /// of [`BLOCK`]. Their bits past the last partition are 0.
-    fn block(&mut self, first: usize, masks: &[u64]);
-
-    /// As [`block`](Self::block), with `count` masks. A sink that works on each as it comes does so while the CPU waits
-    /// for the input.
-    #[inline(always)]
-    fn stream(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
-        let mut block = [0; BLOCK_MASKS];
-        for mask in &mut block[..count] {
-            *mask = masks.take();
-        }
-        self.block(first, &block[..count]);
-    }
+    /// Takes `count` masks, at least one. They start at partition `first`, a multiple of [`GROUP`], and do not cross a
+    /// multiple of [`BLOCK`]. Their bits past the last partition are 0.
+    fn block(&mut self, first: usize, count: usize, masks: &mut impl Masks);
 
     /// Takes partitions that all have data. The range is not empty, and starts at a multiple of [`BLOCK`].
     fn full(&mut self, partitions: Range<usize>);

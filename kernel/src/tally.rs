@@ -6,11 +6,11 @@ use std::array;
 use std::ops::Range;
 
 use crate::backend::{Isa, Job};
-use crate::masks::Sink;
+use crate::masks::{Masks, Sink};
 use crate::source::Cursor;
 use crate::{Backend, Error, Source};
 
-/// Adds `tag`, wrapping, to the column of each empty partition. There should be one column for each partition.
+/// Adds `tag`, wrapping, to the column of each empty partition. There must be one column for each partition.
 ///
 /// # Errors
 ///
@@ -59,15 +59,14 @@ impl Tally<'_> {
 
 impl Sink for Tally<'_> {
     #[inline(always)]
-    fn block(&mut self, first: usize, masks: &[u64]) {
+    fn block(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
         let tag = self.tag;
-        let (whole, rest) = self.advance(first..first + 64 * masks.len()).as_chunks_mut::<32>();
-        let half_mask = |index: usize| (masks[index / 2] >> (index % 2 * 32)) as u32;
-        for (index, columns) in whole.iter_mut().enumerate() {
-            add_where_clear(half_mask(index), tag, columns);
+        let (whole, rest) = self.advance(first..first + 64 * count).as_chunks_mut::<64>();
+        for columns in whole {
+            add_where_clear(masks.take(), tag, columns);
         }
         if !rest.is_empty() {
-            add_where_clear(half_mask(whole.len()), tag, rest);
+            add_where_clear(masks.take(), tag, rest);
         }
     }
 
@@ -79,9 +78,11 @@ impl Sink for Tally<'_> {
 
 /// Testing against a table of bits, as wide as the columns, is what lets every instruction set vectorize this.
 #[inline(always)]
-fn add_where_clear(mask: u32, tag: i32, columns: &mut [i32]) {
+fn add_where_clear(mask: u64, tag: i32, columns: &mut [i32]) {
     let bits: [u32; 32] = array::from_fn(|bit| 1 << bit);
-    for (column, bit) in columns.iter_mut().zip(bits) {
-        *column = column.wrapping_add(if mask & bit == 0 { tag } else { 0 });
+    for (columns, half) in columns.chunks_mut(32).zip([mask as u32, (mask >> 32) as u32]) {
+        for (column, bit) in columns.iter_mut().zip(bits) {
+            *column = column.wrapping_add(if half & bit == 0 { tag } else { 0 });
+        }
     }
 }

@@ -42,6 +42,17 @@ static void impossible_pointers_are_refused(void) {
   CHECK_FAILS(shuffle_seal_of_lengths(CRC32, lengths, 3, NULL), INVALID, "`out` is null");
 }
 
+static void one_bad_status_refuses_the_whole_batch(void) {
+  const uint8_t *statuses[] = {zeros, NULL};
+  shuffle_seal_checksum both[] = {{UNTOUCHED, true}, {UNTOUCHED, true}};
+  CHECK_FAILS(shuffle_seal_of_each_compressed_sizes(CRC32, statuses, 2, 3, both), INVALID, "`statuses[]` is null");
+  CHECK_FAILS(shuffle_seal_of_each_compressed_sizes(CRC32, NULL, 2, 3, both), INVALID, "`statuses` is null");
+  CHECK_FAILS(shuffle_seal_of_each_compressed_sizes(CRC32, statuses, 1, SIZE_MAX, both),
+              SHUFFLE_SEAL_TOO_MANY_PARTITIONS, "limit of 16777216");
+  CHECK(both[0].value == UNTOUCHED && both[0].present);
+  CHECK_OK(shuffle_seal_of_each_compressed_sizes(CRC32, NULL, 0, 3, NULL));
+}
+
 static void null_with_length_zero_is_an_empty_input(void) {
   CHECK_OK(shuffle_seal_verify_lengths(CRC32, NULL, 0, none));
   CHECK_OK(shuffle_seal_verify_compressed_sizes(CRC32, NULL, 0, none));
@@ -114,6 +125,7 @@ static void a_message_outlasts_successes_and_other_threads(void) {
 int main(void) {
   an_unknown_algorithm_is_refused();
   impossible_pointers_are_refused();
+  one_bad_status_refuses_the_whole_batch();
   null_with_length_zero_is_an_empty_input();
   too_many_partitions_are_refused();
   a_malformed_index_is_refused();

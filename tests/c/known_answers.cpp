@@ -104,6 +104,16 @@ Bytes empty_blocks(const Bytes &sizes) {
   return bitmap;
 }
 
+// In a batch, between statuses without data.
+void check_batch(const Row &row, const Bytes &sizes) {
+  const Bytes zeros(sizes.size());
+  const uint8_t *statuses[] = {zeros.data(), sizes.data(), zeros.data()};
+  shuffle_seal_checksum found[3] = {{1, true}, {1, true}, {1, true}};
+  CHECK_OK(shuffle_seal_of_each_compressed_sizes(SHUFFLE_SEAL_ADLER32, statuses, 3, sizes.size(), found));
+  CHECK(!found[0].present && !found[2].present);
+  CHECK(row.back() == "none" ? !found[1].present : found[1].value == std::stoul(row.back(), nullptr, 16));
+}
+
 void check_vector(const Row &row) {
   const size_t partitions = std::stoul(row[1]);
   Bytes sizes(partitions);
@@ -124,6 +134,7 @@ void check_vector(const Row &row) {
   }
   check_lengths(row, lengths);
   check_sizes(row, sizes);
+  check_batch(row, sizes);
   check_empty_blocks(row, empty_blocks(sizes), partitions);
   check_index(row, index);
 }

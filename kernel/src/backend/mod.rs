@@ -36,6 +36,16 @@ pub(crate) trait Isa: Copy {
     fn crc_method(self) -> impl Method;
 }
 
+/// Hints that this cache line will soon be read. Any address will do. Stable Rust has the instruction only on x86.
+#[inline(always)]
+pub(crate) fn prefetch(_line: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has this instruction, and it faults on no address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_line.cast());
+    }
+}
+
 /// Work that is compiled once for each instruction set. Mark `run`, and all that it calls, `#[inline(always)]`.
 pub(crate) trait Job {
     type Output;

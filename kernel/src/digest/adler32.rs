@@ -114,12 +114,7 @@ impl Adler32 {
 
 impl Sink for Adler32 {
     #[inline(always)]
-    fn block(&mut self, first: usize, mut masks: &[u64]) {
-        self.stream(first, masks.len(), &mut masks);
-    }
-
-    #[inline(always)]
-    fn stream(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
+    fn block(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
         let mut sums = Sums::NONE;
         for number in 0..count {
             sums = sums.then(sums_of(masks.take()).above((first + 64 * number) % BLOCK));

@@ -3,6 +3,7 @@
 //! Each index moves a CRC's register on by 32 bits. It moves the register's 32nd root by one bit, so a block is folded
 //! into the root, by one of two [`Method`]s. A full range needs no masks at all.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::polynomial::{DIGIT, DIGITS, word};
@@ -109,12 +110,7 @@ fn places(count: usize) -> impl Iterator<Item = usize> {
 
 impl<M: Method> Sink for Crc<M> {
     #[inline(always)]
-    fn block(&mut self, first: usize, mut masks: &[u64]) {
-        self.stream(first, masks.len(), &mut masks);
-    }
-
-    #[inline(always)]
-    fn stream(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
+    fn block(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
         let (polynomial, base, start) = (self.polynomial, first / BLOCK * BLOCK, first % BLOCK / 64);
         // Each edge leads from one half mask to the next, so the outer two lead from and to nothing.
         let edge_before = |number: usize| polynomial.edge.of(word(base + (64 * number).saturating_sub(32)));
@@ -126,8 +122,8 @@ impl<M: Method> Sink for Crc<M> {
         // Modulo `x + 1`, which divides Castagnoli's polynomial, an edge is a division by zero. There a register is
         // only the parity of all the bits that went into it.
         let parity = folded.odd.count_ones() + base.count_ones() * folded.indices as u32;
-        let is_wrong = (parity + (register ^ self.register).count_ones()) % 2;
-        self.register = register ^ (is_wrong * polynomial.parity_flip);
+        let is_wrong = (parity + (register ^ self.register).count_ones()) % 2 == 1;
+        self.register = register ^ select_unpredictable(is_wrong, polynomial.parity_flip, 0);
         self.any |= folded.indices > 0;
     }
 

@@ -55,7 +55,8 @@ fn pass_container(mut container: Container<'_>, base: usize, end: usize, at: &mu
             *mask = !*mask;
         }
         masks[(count - 1) / 64] &= u64::MAX >> (count.wrapping_neg() % 64);
-        sink.block(*at, &masks[..count.div_ceil(64)]);
+        let mut masks = &masks[..count.div_ceil(64)];
+        sink.block(*at, masks.len(), &mut masks);
         *at += count;
     }
 }

@@ -42,9 +42,9 @@ impl Source<'_> {
     #[inline(always)]
     pub(crate) fn step(&self, isa: impl Isa, cursor: &mut Cursor, sink: &mut impl Sink) -> Result<bool, Error> {
         match *self {
-            Self::Lengths(lengths) => array::step(isa, array::Lengths(lengths), cursor, sink),
-            Self::CompressedSizes(sizes) => array::step(isa, array::Sizes(sizes), cursor, sink),
-            Self::Index(file) => array::step(isa, array::Offsets::parse(file)?, cursor, sink),
+            Self::Lengths(lengths) => array::step(isa, lengths, cursor, sink),
+            Self::CompressedSizes(sizes) => array::step(isa, sizes, cursor, sink),
+            Self::Index(file) => array::step(isa, array::offsets(file)?, cursor, sink),
             Self::EmptyBlocks { roaring, partitions } => empty_blocks::step(roaring, partitions, cursor, sink),
         }
     }

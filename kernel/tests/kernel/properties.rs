@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use shuffle_seal::{Algorithm, Error, Source, Stepwise, compute, reference, verify};
+use shuffle_seal::{Algorithm, Backend, Error, Source, Stepwise, compute, compute_each, reference, verify};
 
 use crate::inputs::{Shapes, assert_everywhere, empty_blocks, mixed, serialize};
 
@@ -57,9 +57,18 @@ fn an_input_may_move_between_steps() {
     let copies = [shapes(), shapes()];
     let expected = reference::compute(Source::CompressedSizes(&copies[0].sizes), Algorithm::Crc32).unwrap();
     for shape in 0..5 {
-        let mut stepwise = Stepwise::new(Algorithm::Crc32).unwrap();
-        let steps = [0, 1, 0].map(|copy| stepwise.step(copies[copy].sources()[shape].1).unwrap());
+        let mut stepwise = Stepwise::new(Backend::selected().unwrap(), Algorithm::Crc32);
+        let steps = [0, 1, 0].map(|copy| stepwise.step(&copies[copy].sources()[shape].1).unwrap());
         assert_eq!(steps, [ControlFlow::Continue(()), ControlFlow::Continue(()), ControlFlow::Break(expected)]);
+    }
+}
+
+#[test]
+fn a_batch_gives_each_status_its_own_checksum() {
+    let statuses: Vec<_> = (0..50).map(|status| Shapes::of(&mixed(7 * status)).sizes).collect();
+    for &algorithm in Algorithm::ALL {
+        let expected = statuses.iter().map(|sizes| reference::compute(Source::CompressedSizes(sizes), algorithm));
+        assert!(compute_each(statuses.iter().map(Vec::as_slice), algorithm).eq(expected), "{algorithm}");
     }
 }
 

@@ -15,9 +15,9 @@ pub fn agreed_checksum(source: Source, algorithm: Algorithm) -> Result<Option<u3
 }
 
 fn stepwise(source: Source, algorithm: Algorithm) -> Result<Option<u32>, Error> {
-    let mut steps = Stepwise::new(algorithm)?;
+    let mut steps = Stepwise::new(Backend::selected()?, algorithm);
     loop {
-        if let ControlFlow::Break(checksum) = steps.step(source)? {
+        if let ControlFlow::Break(checksum) = steps.step(&source)? {
             return Ok(checksum);
         }
     }
