@@ -1,5 +1,7 @@
 package io.shuffleseal;
 
+import static io.shuffleseal.NonEmptyChecksum.MAX_PARTITIONS;
+
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.OptionalInt;
@@ -12,7 +14,6 @@ import java.util.zip.CRC32;
  * <p>The sizes are sealed as they are stored, so verify them in the shape that was stamped.
  */
 public final class StatusView {
-  private static final int MAX_PARTITIONS = 1 << 24;
   private static final int FIELD_BYTES = 25;
   private static final int LENGTHS_PER_UPDATE = 512;
 

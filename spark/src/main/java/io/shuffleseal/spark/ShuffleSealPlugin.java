@@ -1,5 +1,7 @@
 package io.shuffleseal.spark;
 
+import io.shuffleseal.spark.internal.DriverLifecycle;
+import io.shuffleseal.spark.internal.ExecutorLifecycle;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.SparkPlugin;

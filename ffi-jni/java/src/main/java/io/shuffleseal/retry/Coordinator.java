@@ -208,9 +208,7 @@ public final class Coordinator implements AutoCloseable {
     handle.close();
   }
 
-  @SuppressWarnings(
-      "EnumOrdinal") // The library is of the same release, and lists the constants in the same
-  // order.
+  /** The library is of the same release, and lists the constants in the same order. */
   private static int code(Enum<?> constant) {
     return constant.ordinal();
   }

@@ -1,7 +1,7 @@
 package io.shuffleseal.spark.bench;
 
 import io.shuffleseal.ShuffleSeal;
-import io.shuffleseal.spark.status.ShuffleCheck;
+import io.shuffleseal.spark.internal.status.ShuffleCheck;
 import java.nio.ByteBuffer;
 import java.nio.file.Paths;
 import java.util.Collections;

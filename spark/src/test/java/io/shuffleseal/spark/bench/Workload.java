@@ -1,10 +1,10 @@
 package io.shuffleseal.spark.bench;
 
 import io.shuffleseal.Algorithm;
-import io.shuffleseal.spark.status.Damage;
-import io.shuffleseal.spark.status.Internals;
-import io.shuffleseal.spark.status.Kind;
-import io.shuffleseal.spark.status.ShuffleCheck;
+import io.shuffleseal.spark.internal.status.Damage;
+import io.shuffleseal.spark.internal.status.Internals;
+import io.shuffleseal.spark.internal.status.Kind;
+import io.shuffleseal.spark.internal.status.ShuffleCheck;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;

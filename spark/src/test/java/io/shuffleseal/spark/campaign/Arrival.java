@@ -1,6 +1,6 @@
 package io.shuffleseal.spark.campaign;
 
-import io.shuffleseal.spark.status.Kind;
+import io.shuffleseal.spark.internal.status.Kind;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;

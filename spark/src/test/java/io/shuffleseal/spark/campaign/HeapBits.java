@@ -1,6 +1,6 @@
 package io.shuffleseal.spark.campaign;
 
-import io.shuffleseal.spark.status.Internals;
+import io.shuffleseal.spark.internal.status.Internals;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;

@@ -20,7 +20,10 @@ public final class LiveCampaign {
 
   private LiveCampaign() {}
 
-  /** Exits with 1 if a job with the plugin gave wrong rows, or a healthy one raised an alarm. */
+  /**
+   * Exits with 1 if a job with the plugin failed or gave wrong rows, or a healthy one raised an
+   * alarm.
+   */
   public static void main(String[] arguments) {
     LiveCampaign campaign = new LiveCampaign();
     try (App app = new App(App.local())) {
@@ -56,7 +59,7 @@ public final class LiveCampaign {
       table.count(ending, isProtected ? "shuffle-seal" : "stock Spark", damage);
       if (isProtected && (ending == Ending.WRONG || ending == Ending.FAILED)) {
         System.err.println(damage + ", seed " + seed + ": " + ending);
-        failures += ending == Ending.WRONG ? 1 : 0;
+        failures++;
       }
       done++;
     }

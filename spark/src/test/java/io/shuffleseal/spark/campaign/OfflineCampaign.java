@@ -1,7 +1,7 @@
 package io.shuffleseal.spark.campaign;
 
-import io.shuffleseal.spark.status.Internals;
-import io.shuffleseal.spark.status.ShuffleCheck;
+import io.shuffleseal.spark.internal.status.Internals;
+import io.shuffleseal.spark.internal.status.ShuffleCheck;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;

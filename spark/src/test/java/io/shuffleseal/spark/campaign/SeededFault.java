@@ -1,7 +1,7 @@
 package io.shuffleseal.spark.campaign;
 
+import io.shuffleseal.spark.internal.status.Internals;
 import io.shuffleseal.spark.live.Place;
-import io.shuffleseal.spark.status.Internals;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;

@@ -1,9 +1,9 @@
 package io.shuffleseal.spark.campaign;
 
 import io.shuffleseal.Algorithm;
-import io.shuffleseal.spark.status.Internals;
-import io.shuffleseal.spark.status.Kind;
-import io.shuffleseal.spark.status.ShuffleCheck;
+import io.shuffleseal.spark.internal.status.Internals;
+import io.shuffleseal.spark.internal.status.Kind;
+import io.shuffleseal.spark.internal.status.ShuffleCheck;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;

@@ -6,7 +6,7 @@ import com.codahale.metrics.Counter;
 import com.codahale.metrics.Gauge;
 import com.codahale.metrics.Metric;
 import com.codahale.metrics.MetricRegistry;
-import io.shuffleseal.spark.status.Internals;
+import io.shuffleseal.spark.internal.status.Internals;
 import java.io.Serializable;
 import java.util.Collections;
 import java.util.List;

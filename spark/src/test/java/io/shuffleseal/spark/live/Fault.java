@@ -1,6 +1,6 @@
 package io.shuffleseal.spark.live;
 
-import io.shuffleseal.spark.status.Internals;
+import io.shuffleseal.spark.internal.status.Internals;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.apache.spark.scheduler.CompressedMapStatus;

@@ -3,7 +3,7 @@ package io.shuffleseal.spark.live;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.shuffleseal.spark.status.Internals;
+import io.shuffleseal.spark.internal.status.Internals;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.HashPartitioner;

@@ -78,6 +78,11 @@ class OtherModesIT {
       }
       assertEquals(0, app.failedTasks());
       assertEquals(0, App.metric("healedByRebuild") + App.metric("healedByRefetch"));
+      if (executors > 0) {
+        app.log.clear();
+        assertThrows(SparkException.class, Repairs.stageUndecodable(app)::rows);
+        assertIncidents(app, 1, Place.DRIVER_OBJECT, "Cure: none");
+      }
     }
   }
 

@@ -4,8 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.shuffleseal.spark.status.Internals;
-import io.shuffleseal.spark.status.Kind;
+import io.shuffleseal.spark.internal.status.Internals;
+import io.shuffleseal.spark.internal.status.Kind;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;

@@ -1,6 +1,6 @@
 package io.shuffleseal.spark.live;
 
-import io.shuffleseal.spark.status.Internals;
+import io.shuffleseal.spark.internal.status.Internals;
 import java.io.Serializable;
 import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.MapOutputTrackerWorker;

@@ -4,7 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.shuffleseal.spark.status.Internals;
+import io.shuffleseal.spark.internal.status.Internals;
 import java.io.UncheckedIOException;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
@@ -77,6 +77,31 @@ class RepairClusterIT {
     assertEquals(RddJob.HIGHLY_COMPRESSED.expectedRows(), staged.rows());
     assertEquals(0, staged.shuffle.rerunMaps());
     assertEquals(1, app.log.incidents().size());
+  }
+
+  @Test
+  void statusThatCannotBeDecodedIsRebuilt() {
+    int failedTasks = app.failedTasks();
+    Repairs.assertUndecodableIsRebuilt(app);
+    assertEquals(failedTasks, app.failedTasks());
+  }
+
+  @Test
+  void cachedBytesThatCannotBeDecodedAreMadeAgain() {
+    int failedTasks = app.failedTasks();
+    Job.Staged staged = RddJob.COMPRESSED.stage(app);
+    byte[] cached =
+        staged
+            .shuffle
+            .record()
+            .serializedMapStatus(
+                app.tracker().broadcastManager(), false, Integer.MAX_VALUE, app.spark.getConf());
+    Arrays.fill(cached, cached.length / 2, cached.length, (byte) 0);
+    assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
+    assertEquals(failedTasks, app.failedTasks());
+    List<String> incidents = app.log.incidents();
+    assertEquals(1, incidents.size(), incidents::toString);
+    assertTrue(incidents.get(0).contains("all maps. " + Place.SERIALIZED_CACHE.wording));
   }
 
   @Test

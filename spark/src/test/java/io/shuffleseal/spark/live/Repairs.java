@@ -3,6 +3,7 @@ package io.shuffleseal.spark.live;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.shuffleseal.spark.internal.status.Internals;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -56,6 +57,28 @@ final class Repairs {
         Arrays.toString(new long[] {found, refetches, found - refetches - reruns, reruns}),
         Arrays.toString(counted),
         "damaged, and healed by refetch, rebuild and rerun");
+  }
+
+  /**
+   * A count in one of the driver's bitmaps is damaged, so that it writes less than it announces.
+   */
+  static Job.Staged stageUndecodable(App app) {
+    return Place.DRIVER_OBJECT.stage(
+        app,
+        RddJob.HIGHLY_COMPRESSED,
+        (statuses, partitions) -> {
+          Object runs = Internals.emptyBlocks(statuses[1]).getContainerPointer().getContainer();
+          Internals.set(runs, "nbrruns", -1);
+        });
+  }
+
+  static void assertUndecodableIsRebuilt(App app) {
+    Job.Staged staged = stageUndecodable(app);
+    assertEquals(RddJob.HIGHLY_COMPRESSED.expectedRows(), staged.rows());
+    assertEquals(0, staged.shuffle.rerunMaps());
+    List<String> incidents = app.log.incidents();
+    assertEquals(1, incidents.size(), incidents::toString);
+    assertTrue(incidents.get(0).contains("Cure: rebuilt"), incidents::toString);
   }
 
   static void assertHealthy(App app, Job job) {

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.toList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.shuffleseal.spark.status.Internals;
+import io.shuffleseal.spark.internal.status.Internals;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Collections;

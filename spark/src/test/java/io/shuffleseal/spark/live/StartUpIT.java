@@ -6,9 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.shuffleseal.ShuffleSeal;
+import io.shuffleseal.spark.internal.status.Internals;
 import io.shuffleseal.spark.live.OtherPlugins.OtherManager;
 import io.shuffleseal.spark.live.OtherPlugins.Overwrite;
-import io.shuffleseal.spark.status.Internals;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.HashPartitioner;

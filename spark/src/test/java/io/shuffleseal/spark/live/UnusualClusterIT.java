@@ -8,6 +8,7 @@ import io.shuffleseal.ShuffleSeal;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import org.apache.spark.ShuffleStatus;
 import org.apache.spark.SparkConf;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.serializer.KryoSerializer;
@@ -72,6 +73,26 @@ class UnusualClusterIT {
     assertTrue(damaged.isValid());
     app.tracker().unregisterShuffle(staged.shuffle.id);
     assertFalse(damaged.isValid());
+  }
+
+  @Test
+  void statusThatMakesTheBroadcastUnreadableIsRebuilt() {
+    Repairs.assertUndecodableIsRebuilt(app);
+  }
+
+  /** Spark destroys broadcasts in the normal course of things. */
+  @Test
+  void vanishedBroadcastIsNoIncident() {
+    Job.Staged staged = RddJob.COMPRESSED.stage(app);
+    ShuffleStatus record = staged.shuffle.record();
+    record.serializedMapStatus(app.tracker().broadcastManager(), false, 1, app.spark.getConf());
+    app.tracker()
+        .broadcastManager()
+        .unbroadcast(record.cachedSerializedBroadcast().id(), true, true);
+    int failedTasks = app.failedTasks();
+    assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
+    assertTrue(app.failedTasks() > failedTasks);
+    Repairs.assertNoAlarm(app);
   }
 
   @Test

@@ -6,7 +6,7 @@ import io.shuffleseal.retry.Coordinator;
 import io.shuffleseal.retry.Decision;
 import io.shuffleseal.retry.FailureReport;
 import io.shuffleseal.retry.TaskState;
-import io.shuffleseal.spark.status.MapStatusSealer;
+import io.shuffleseal.spark.MapStatusSealer;
 import java.io.IOException;
 import java.rmi.RemoteException;
 import java.rmi.server.UnicastRemoteObject;

@@ -1,7 +1,7 @@
 package io.shuffleseal.rig;
 
 import io.shuffleseal.Algorithm;
-import io.shuffleseal.spark.status.MapStatusSealer;
+import io.shuffleseal.spark.MapStatusSealer;
 import java.time.Duration;
 import java.util.Set;
 import org.apache.spark.ShuffleDependency;

@@ -8,7 +8,7 @@ import io.shuffleseal.retry.BlockLayout;
 import io.shuffleseal.retry.FailureReport;
 import io.shuffleseal.retry.IndexRecord;
 import io.shuffleseal.retry.TaskFilter;
-import io.shuffleseal.spark.status.MapStatusSealer;
+import io.shuffleseal.spark.MapStatusSealer;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.util.Arrays;

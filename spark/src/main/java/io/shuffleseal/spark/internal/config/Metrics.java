@@ -1,0 +1,46 @@
+package io.shuffleseal.spark.internal.config;
+
+import com.codahale.metrics.Counter;
+import com.codahale.metrics.Gauge;
+import com.codahale.metrics.MetricRegistry;
+import java.util.function.IntSupplier;
+
+/** One JVM's counters. Their names are public: see docs/spark.md. */
+public final class Metrics {
+  public final Counter stamped;
+  public final Counter verified;
+  public final Counter readersChecked;
+  public final Counter damaged;
+  public final Counter healedByRefetch;
+  public final Counter healedByRebuild;
+  public final Counter healedByRerun;
+  public final Counter stampNanos;
+  public final Counter verifyNanos;
+  public final Counter recoveryNanos;
+
+  private final MetricRegistry registry;
+  private volatile boolean isProtected;
+
+  public Metrics(MetricRegistry registry) {
+    this.registry = registry;
+    stamped = registry.counter("stamped");
+    verified = registry.counter("verified");
+    readersChecked = registry.counter("readersChecked");
+    damaged = registry.counter("damaged");
+    healedByRefetch = registry.counter("healedByRefetch");
+    healedByRebuild = registry.counter("healedByRebuild");
+    healedByRerun = registry.counter("healedByRerun");
+    stampNanos = registry.counter("stampNanos");
+    verifyNanos = registry.counter("verifyNanos");
+    recoveryNanos = registry.counter("recoveryNanos");
+    gauge("protected", () -> isProtected ? 1 : 0);
+  }
+
+  public void setProtected(boolean isProtected) {
+    this.isProtected = isProtected;
+  }
+
+  public void gauge(String name, IntSupplier value) {
+    registry.register(name, (Gauge<Integer>) value::getAsInt);
+  }
+}

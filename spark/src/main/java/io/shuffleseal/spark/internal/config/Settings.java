@@ -1,0 +1,89 @@
+package io.shuffleseal.spark.internal.config;
+
+import io.shuffleseal.Algorithm;
+import io.shuffleseal.ShuffleSeal;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.apache.spark.SparkConf;
+import scala.Tuple2;
+
+/** The plugin's settings, read once at start-up. */
+public final class Settings {
+  public static final String ENABLED = "spark.shuffle.mapStatus.checksum.enabled";
+  private static final String ALGORITHM = "spark.shuffle.mapStatus.checksum.algorithm";
+  private static final String RECOVERY = "spark.shuffleSeal.recovery";
+  public static final String ON_UNSUPPORTED = "spark.shuffleSeal.onUnsupported";
+
+  private enum OnUnsupported {
+    FAIL,
+    WARN
+  }
+
+  private final Algorithm algorithm;
+  private final Recovery recovery;
+  private final OnUnsupported onUnsupported;
+
+  /** Throws {@link IllegalArgumentException}, with the key and its choices, for a bad value. */
+  public Settings(SparkConf conf) {
+    algorithm = choice(conf, ALGORITHM, Algorithm.CRC32);
+    recovery = choice(conf, RECOVERY, Recovery.REPAIR);
+    onUnsupported = choice(conf, ON_UNSUPPORTED, OnUnsupported.FAIL);
+  }
+
+  public static boolean isEnabled(SparkConf conf) {
+    return conf.getBoolean(ENABLED, false);
+  }
+
+  /** Keys that look like the plugin's but are not, and that Spark would ignore in silence. */
+  public static List<String> misspeltKeys(SparkConf conf) {
+    List<String> known = Arrays.asList(ENABLED, ALGORITHM, RECOVERY, ON_UNSUPPORTED);
+    List<String> misspelt = new ArrayList<>();
+    for (Tuple2<String, String> setting : conf.getAll()) {
+      String key = setting._1().toLowerCase(Locale.ROOT);
+      if ((key.startsWith("spark.shuffleseal.") || key.startsWith("spark.shuffle.mapstatus.checks"))
+          && !known.contains(setting._1())) {
+        misspelt.add(setting._1());
+      }
+    }
+    return misspelt;
+  }
+
+  public Algorithm algorithm() {
+    return algorithm;
+  }
+
+  public Recovery recovery() {
+    return recovery;
+  }
+
+  public boolean toleratesUnsupported() {
+    return onUnsupported == OnUnsupported.WARN;
+  }
+
+  /** What each JVM logs at start-up. Loads the native library, to name its back end. */
+  public String startUpLine() {
+    return String.format(
+        "shuffle-seal %s protects map statuses: algorithm %s, back end %s, recovery %s",
+        ShuffleSeal.version(), algorithm, ShuffleSeal.backend(), lowerCase(recovery));
+  }
+
+  private static <E extends Enum<E>> E choice(SparkConf conf, String key, E standard) {
+    String value = conf.get(key, standard.name());
+    E[] choices = standard.getDeclaringClass().getEnumConstants();
+    for (E choice : choices) {
+      if (choice.name().equalsIgnoreCase(value.trim())) {
+        return choice;
+      }
+    }
+    throw new IllegalArgumentException(
+        String.format(
+            "%s is '%s'; it must be one of %s, in any letter case",
+            key, value, Arrays.toString(choices)));
+  }
+
+  private static String lowerCase(Enum<?> choice) {
+    return choice.name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,2 @@
+/** The plugin's settings and metrics. */
+package io.shuffleseal.spark.internal.config;

@@ -1,0 +1,86 @@
+package io.shuffleseal.spark.internal.status;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.io.UncheckedIOException;
+import java.lang.reflect.Field;
+import java.util.stream.IntStream;
+import org.apache.spark.scheduler.CompressedMapStatus;
+import org.apache.spark.scheduler.MapStatus;
+import org.roaringbitmap.RoaringBitmap;
+
+/** Reads and damages statuses, without going through the code under test. */
+public final class Internals {
+  private Internals() {}
+
+  public static byte[] compressedSizes(MapStatus status) {
+    return (byte[]) get(status, "compressedSizes");
+  }
+
+  public static RoaringBitmap emptyBlocks(MapStatus status) {
+    return (RoaringBitmap) get(status, "emptyBlocks");
+  }
+
+  /** Makes an empty block non-empty, or the reverse. */
+  public static void flip(MapStatus status, int partition) {
+    if (status instanceof CompressedMapStatus) {
+      byte[] sizes = compressedSizes(status);
+      sizes[partition] = (byte) (sizes[partition] == 0 ? 50 : 0);
+    } else {
+      emptyBlocks(status).flip(partition);
+    }
+  }
+
+  public static long[] sizes(MapStatus status, int partitions) {
+    return IntStream.range(0, partitions).mapToLong(status::getSizeForBlock).toArray();
+  }
+
+  public static Object get(Object owner, String name) {
+    return get(owner, field(owner, name));
+  }
+
+  public static Object get(Object owner, Field field) {
+    field.setAccessible(true);
+    return StatusFields.reflect(() -> field.get(owner));
+  }
+
+  public static void set(Object owner, String name, Object value) {
+    set(owner, field(owner, name), value);
+  }
+
+  public static void set(Object owner, Field field, Object value) {
+    field.setAccessible(true);
+    StatusFields.reflect(
+        () -> {
+          field.set(owner, value);
+          return null;
+        });
+  }
+
+  /** As the driver sends statuses, before compression. */
+  public static byte[] serialize(Object value) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+      out.writeObject(value);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  public static MapStatus copy(MapStatus status) {
+    try {
+      return (MapStatus)
+          new ObjectInputStream(new ByteArrayInputStream(serialize(status))).readObject();
+    } catch (IOException | ClassNotFoundException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  private static Field field(Object owner, String name) {
+    return StatusFields.reflect(() -> owner.getClass().getDeclaredField(name));
+  }
+}
