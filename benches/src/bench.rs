@@ -1,7 +1,9 @@
 //! The criterion benchmarks. `benches/report` reads their results by these names.
 
+use std::env;
 use std::hint::black_box;
-use std::time::Duration;
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, SamplingMode};
@@ -14,9 +16,17 @@ use shuffle_seal_benches::grid::{DENSITIES, MapOutput, PARTITIONS, rotation, sca
 /// over, and the report takes each benchmark's best round.
 const ROUNDS: usize = 10;
 
+/// With this argument the program prints the nanoseconds of its first checksum, and ends.
+const FIRST_CALL: &str = "first-call";
+
 type Group<'a> = BenchmarkGroup<'a, WallTime>;
 
 fn main() {
+    if env::args().any(|argument| argument == FIRST_CALL) {
+        let (outputs, start) = (rotation(2_000, "50"), Instant::now());
+        black_box(&compute(Source::Lengths(&outputs[0].lengths), Crc32));
+        return print!("{}", start.elapsed().as_nanos());
+    }
     let cells = PARTITIONS.into_iter().flat_map(|partitions| DENSITIES.map(|density| (partitions, density)));
     let cells: Vec<_> =
         cells.map(|(partitions, density)| (partitions, density, rotation(partitions, density))).collect();
@@ -36,6 +46,7 @@ fn main() {
         back_ends(&mut criterion);
         few_empty_runs(&mut criterion);
         batch(&mut criterion, &scattered);
+        first_call(&mut criterion);
     }
 }
 
@@ -100,6 +111,17 @@ fn batch(criterion: &mut Criterion, statuses: &[Vec<u8>]) {
     measure(group, "batch", &thousands, |statuses| {
         compute_each(statuses.iter().map(Vec::as_slice), Crc32).flatten().max()
     });
+}
+
+/// It chooses the back end, checks that, and pages in the code and the tables.
+fn first_call(criterion: &mut Criterion) {
+    let in_new_process = |_| {
+        let run = Command::new(env::current_exe().expect("this program")).arg(FIRST_CALL).output().expect("a process");
+        Duration::from_nanos(String::from_utf8_lossy(&run.stdout).parse().expect("a time"))
+    };
+    let mut group = criterion.benchmark_group("new process");
+    group.sampling_mode(SamplingMode::Flat);
+    group.bench_function("first call", |bencher| bencher.iter_custom(|calls| (0..calls).map(in_new_process).sum()));
 }
 
 fn few_empty_runs(criterion: &mut Criterion) {

@@ -27,8 +27,8 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** Runs the checksum's benchmarks, and writes java.tsv and java-extra.tsv to the given folder. */
 public final class ChecksumReport {
-  private static final int COLD_STARTS = 9;
-  private static final int GRID_ROUNDS = 2;
+  private static final int FRESH_JVMS = 5;
+  private static final int GRID_ROUNDS = 3;
 
   private final List<String> grid =
       new ArrayList<>(Arrays.asList("method\tpartitions\tdensity\tns"));
@@ -85,25 +85,16 @@ public final class ChecksumReport {
 
   private void measureFreshJvms(String method, String mode)
       throws IOException, InterruptedException {
-    double[][] calls = new double[COLD_STARTS][];
-    for (int i = 0; i < COLD_STARTS; i++) {
-      calls[i] = java(FirstCall.class, mode);
-    }
-    for (int call = 0; call < 2; call++) {
-      int column = call;
-      double median =
-          Arrays.stream(calls)
-              .mapToDouble(times -> times[column])
-              .sorted()
-              .toArray()[COLD_STARTS / 2];
-      addExtra((call == 0 ? "first" : "second") + " call in a new JVM, " + method, median, "ms");
-    }
+    double[] calls = medians(FirstCall.class, mode);
+    addExtra("first call in a new JVM, " + method, calls[0], "ms");
+    addExtra("second call in a new JVM, " + method, calls[1], "ms");
     // A small young generation, so that collections are frequent and short.
     double[] stall =
-        java(
+        medians(
             PinStall.class, mode, "-XX:+UseSerialGC", "-Xms512m", "-Xmn16m", "-XX:+AlwaysPreTouch");
-    addExtra("longest allocation stall at 2^24 partitions, " + method, stall[0], "ms");
-    addExtra("whole checksum of 2^24 partitions, " + method, stall[1], "ms");
+    addExtra("longest allocation stall without a checksum, " + method, stall[0], "ms");
+    addExtra("longest allocation stall at 2^24 partitions, " + method, stall[1], "ms");
+    addExtra("whole checksum of 2^24 partitions, " + method, stall[2], "ms");
   }
 
   private void addExtra(String what, double value, String unit) {
@@ -128,6 +119,20 @@ public final class ChecksumReport {
                 .verbosity(VerboseMode.SILENT)
                 .build())
         .run();
+  }
+
+  /** The median of each number that a program prints, over several JVMs. */
+  private static double[] medians(Class<?> main, String... flags)
+      throws IOException, InterruptedException {
+    double[][] runs = new double[FRESH_JVMS][];
+    for (int run = 0; run < FRESH_JVMS; run++) {
+      runs[run] = java(main, flags);
+    }
+    double[] medians = new double[runs[0].length];
+    Arrays.setAll(
+        medians,
+        i -> Arrays.stream(runs).mapToDouble(run -> run[i]).sorted().toArray()[FRESH_JVMS / 2]);
+    return medians;
   }
 
   /** Runs a program in a new JVM, and returns the numbers that it prints. */

@@ -4,9 +4,9 @@ import java.util.Random;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Prints two times in milliseconds: the longest that an allocating thread waited while another
- * checksummed 2^24 lengths over and over, and the mean time of one such checksum, which is what a
- * single pin would last. With the native library off, the first is the collector's own pause.
+ * Prints three times in milliseconds: the longest that an allocating thread waited on its own, the
+ * same while another checksummed 2^24 lengths over and over, and the mean time of one such
+ * checksum, which is what a single pin would last.
  */
 public final class PinStall {
   private static volatile boolean measuring = true;
@@ -18,6 +18,7 @@ public final class PinStall {
     long[] lengths = Inputs.lengths(new Random(1), NonEmptyChecksum.MAX_PARTITIONS, "50");
     NonEmptyChecksum.compute(lengths, Algorithm.CRC32);
     allocateFor(1);
+    System.out.println(allocateFor(1) / 1e6);
 
     long[] calls = {0};
     Thread checksums =
@@ -29,7 +30,7 @@ public final class PinStall {
             });
     long start = System.nanoTime();
     checksums.start();
-    long longest = allocateFor(2);
+    long longest = allocateFor(1);
     measuring = false;
     checksums.join();
     long elapsed = System.nanoTime() - start;
