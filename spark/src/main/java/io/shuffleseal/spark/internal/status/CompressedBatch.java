@@ -25,6 +25,10 @@ final class CompressedBatch {
   private final byte[][] stored = new byte[CAPACITY][];
   private ByteBuffer records;
 
+  /** Keeps the JIT from dropping the loads that fetch a short status's cache lines. */
+  @SuppressWarnings("UnusedVariable")
+  private int touched;
+
   CompressedBatch(int shuffleId, int partitions) {
     this.shuffleId = shuffleId;
     this.partitions = partitions;
@@ -51,6 +55,11 @@ final class CompressedBatch {
       if (sizes != null && sizes.length == storedBytes) {
         stored[mapIndex - from] = sizes;
         packed |= 1L << (mapIndex - from);
+        touched |=
+            sizes[storedBytes / 4]
+                | sizes[storedBytes / 2]
+                | sizes[storedBytes / 4 * 3]
+                | sizes[storedBytes - 1];
       }
     }
     if (packed == 0) {
