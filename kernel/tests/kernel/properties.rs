@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use shuffle_seal::{Algorithm, Backend, Error, Source, Stepwise, compute, compute_each, reference, verify};
+use shuffle_seal::{Algorithm, Backend, Error, Source, Stepwise, compute, compute_each, reference, tally, verify};
 
 use crate::inputs::{Shapes, assert_everywhere, empty_blocks, mixed, serialize};
 
@@ -69,6 +69,23 @@ fn a_batch_gives_each_status_its_own_checksum() {
     for &algorithm in Algorithm::ALL {
         let expected = statuses.iter().map(|sizes| reference::compute(Source::CompressedSizes(sizes), algorithm));
         assert!(compute_each(statuses.iter().map(Vec::as_slice), algorithm).eq(expected), "{algorithm}");
+    }
+}
+
+#[test]
+fn the_tally_adds_its_tag_to_just_the_empty_partitions() {
+    for partitions in [0, 1, 33, 64, 200, 2048, 2113, 70_000] {
+        let stretches = (0..partitions).map(|i| i / 4500 % 2 == 0).collect();
+        for has_data in [mixed(partitions), stretches] {
+            let expected: Vec<_> = has_data.iter().map(|&has_data| if has_data { 2 } else { i32::MIN + 1 }).collect();
+            for (shape, source) in Shapes::of(&has_data).sources() {
+                for backend in Backend::variants() {
+                    let mut columns = vec![2; partitions];
+                    tally::add_empty_blocks(backend, source, i32::MAX, &mut columns).unwrap();
+                    assert!(columns == expected, "{partitions}, {shape}, {backend:?}");
+                }
+            }
+        }
     }
 }
 

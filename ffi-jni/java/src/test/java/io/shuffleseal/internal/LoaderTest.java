@@ -208,7 +208,7 @@ class LoaderTest {
   @EnabledIfSystemProperty(
       named = "jdk25",
       matches = ".+",
-      disabledReason = "make check-java runs it")
+      disabledReason = "make check-java-jdks runs it")
   void jdk25LoadsUnlessNativeAccessIsDenied() throws Exception {
     String jdk = System.getProperty("jdk25");
     String allow = "--enable-native-access=ALL-UNNAMED";
@@ -224,7 +224,7 @@ class LoaderTest {
   @EnabledIfSystemProperty(
       named = "jdk25",
       matches = ".+",
-      disabledReason = "make check-java runs it")
+      disabledReason = "make check-java-jdks runs it")
   void jdk25RefusesTheBufferOfAClosedArena() throws Exception {
     String output =
         start(java(System.getProperty("jdk25"), ClosedArena.class, "-Dshuffleseal.native=require"))
