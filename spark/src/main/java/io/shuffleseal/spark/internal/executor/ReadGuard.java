@@ -5,19 +5,13 @@ import io.shuffleseal.spark.internal.compat.SparkInternals;
 import io.shuffleseal.spark.internal.config.Recovery;
 import io.shuffleseal.spark.internal.rpc.Finding;
 import io.shuffleseal.spark.internal.rpc.Outcome;
-import io.shuffleseal.spark.internal.rpc.Report;
 import io.shuffleseal.spark.internal.status.Damage;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
 import java.lang.ref.WeakReference;
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.TaskContext;
 import org.apache.spark.scheduler.MapStatus;
@@ -34,30 +28,22 @@ final class ReadGuard {
   /** Damage that comes back this often within one task points at this executor's hardware. */
   private static final int MAX_REFETCHES = 4;
 
-  private static final Outcome NOT_AWAITED = new Outcome(false, "");
-
   private final ExecutorGuard executor;
   private final ShuffleCheck check;
   private final int shuffleId;
   private final int maps;
-  private final int partitions;
+  private final Reporter reporter;
   private final AtomicLong verified = new AtomicLong();
-
-  /** Keyed by the damaged object, so that tasks which meet the same one share a single report. */
-  private final Map<Object, Outcome> reported = new WeakHashMap<>();
 
   /** The latest array in which a reader of all maps found nothing wrong. */
   private volatile WeakReference<MapStatus[]> lastIntact = new WeakReference<>(null);
-
-  /** Stands for the bytes that are fetched until the next report of a failed load. */
-  private volatile Object loadRound = new Object();
 
   ReadGuard(ExecutorGuard executor, ShuffleDependency<?, ?, ?> shuffle, ShuffleCheck check) {
     this.executor = executor;
     this.check = check;
     this.shuffleId = shuffle.shuffleId();
     this.maps = SparkInternals.mapCount(shuffle);
-    this.partitions = shuffle.partitioner().numPartitions();
+    this.reporter = new Reporter(executor, shuffle, check);
   }
 
   /**
@@ -88,7 +74,7 @@ final class ReadGuard {
         }
         return built.get();
       }
-      Outcome outcome = report(statuses, damage);
+      Outcome outcome = reporter.reportDamage(statuses, damage, lastIntact.get() == statuses);
       if (executor.settings.recovery() == Recovery.WARN) {
         return built.get();
       }
@@ -121,7 +107,7 @@ final class ReadGuard {
       // Spark would read a shuffle that it does not know as one without any rows.
       throw new IllegalStateException("Shuffle " + shuffleId + " was removed while being read");
     }
-    Object round = loadRound;
+    Object round = reporter.loadRound();
     try {
       Supplier<?> built = attempt(stock);
       if (executor.cache.get(shuffleId) == null) {
@@ -131,26 +117,19 @@ final class ReadGuard {
     } catch (Exception | AssertionError e) {
       FetchFailure failure = FetchFailure.of(e);
       if (failure == FetchFailure.UNREADABLE_BROADCAST) {
-        reportLoad(round, Collections.emptyList());
+        reporter.reportLoad(round, Collections.emptyList());
       } else if (failure == FetchFailure.UNDECODABLE) {
         LOG.warn("The map statuses of shuffle {} do not decode", shuffleId, e);
         String symptom = "the statuses do not decode (" + e.getClass().getName() + ")";
         Outcome outcome =
-            reportLoad(round, Collections.singletonList(Finding.brief(Finding.ALL_MAPS, symptom)));
+            reporter.reportLoad(
+                round, Collections.singletonList(Finding.brief(Finding.ALL_MAPS, symptom)));
         if (executor.settings.recovery() != Recovery.WARN) {
           return outcome;
         }
       }
       throw e;
     }
-  }
-
-  private synchronized Outcome reportLoad(Object round, List<Finding> findings) {
-    Outcome outcome = reported.computeIfAbsent(round, unused -> send(false, findings));
-    if (loadRound == round) {
-      loadRound = new Object();
-    }
-    return outcome;
   }
 
   private List<Damage> inspect(MapStatus[] statuses, BlockRange range) {
@@ -163,42 +142,6 @@ final class ReadGuard {
     long total = check.verified();
     executor.metrics.verified.inc(Math.max(0, total - verified.getAndAccumulate(total, Math::max)));
     return damage;
-  }
-
-  /**
-   * Reports all the damage in the array, and not just what this reader met. Each rerun costs the
-   * stage one of its few attempts, so they have to come together.
-   */
-  private synchronized Outcome report(MapStatus[] statuses, List<Damage> met) {
-    if (met.isEmpty()) {
-      String symptom = "the list has " + statuses.length + " statuses instead of " + maps;
-      Finding finding = Finding.brief(Math.min(statuses.length, maps), symptom);
-      return reported.computeIfAbsent(
-          statuses, unused -> send(false, Collections.singletonList(finding)));
-    }
-    if (!met.stream().map(Damage::status).allMatch(reported::containsKey)) {
-      Map<MapStatus, Finding> fresh = new LinkedHashMap<>();
-      Stream.concat(met.stream(), check.verifyAll(statuses).stream())
-          .filter(found -> !reported.containsKey(found.status()))
-          .forEach(
-              found ->
-                  fresh.putIfAbsent(
-                      found.status(),
-                      Finding.of(found, partitions, fresh.size() < Finding.DETAILED)));
-      Outcome outcome = send(lastIntact.get() == statuses, new ArrayList<>(fresh.values()));
-      fresh.keySet().forEach(status -> reported.put(status, outcome));
-    }
-    return reported.get(met.get(0).status());
-  }
-
-  private Outcome send(boolean arrivedIntact, List<Finding> findings) {
-    String host = executor.env.blockManager().blockManagerId().host();
-    Report report = new Report(shuffleId, executor.env.executorId(), host, arrivedIntact, findings);
-    if (executor.settings.recovery() == Recovery.WARN) {
-      executor.driver.reportWithoutWaiting(report);
-      return NOT_AWAITED;
-    }
-    return executor.driver.report(report);
   }
 
   /** Returns only if fetching the statuses again is all that is left to do. */
