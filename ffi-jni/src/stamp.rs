@@ -2,7 +2,7 @@
 
 use std::array;
 
-use shuffle_seal::stamp::{self, Status, Verdict};
+use shuffle_seal::stamp::{self, Status};
 use shuffle_seal::{Backend, Source, tally};
 
 use crate::edge::{Array, Env, Native, Throw, natives};
@@ -13,7 +13,7 @@ pub(crate) const NATIVES: &[Native] = natives![
     verifyBatch => verify_batch(records: Array<u8>, count: i32, shuffle_id: i32, partitions: i32) -> i64,
 ];
 
-/// Sets bit `i` if record `i` is intact. `CompressedBatch.java` lays the records out, and keeps them few and short.
+/// Sets bit `i` if the seal of record `i` holds. `CompressedBatch.java` lays the records out, and keeps them few and short.
 fn verify_batch(env: &mut Env, records: Array<u8>, count: i32, shuffle_id: i32, partitions: i32) -> Result<i64, Throw> {
     const IDS: usize = 4 + 8;
     const EXTRA: usize = 8;
@@ -28,7 +28,7 @@ fn verify_batch(env: &mut Env, records: Array<u8>, count: i32, shuffle_id: i32, 
         let (extra, stored) = record[IDS..].split_at(EXTRA);
         let (sizes, stamp) = stored.split_at(partitions);
         let status = Status::new(shuffle_id, map_index, map_id, Source::CompressedSizes(sizes)).with_extra(extra);
-        intact |= i64::from(stamp::verify(stamp, &status, None)? == Verdict::Intact) << bit;
+        intact |= i64::from(stamp::is_sealed(stamp, &status)) << bit;
     }
     Ok(intact)
 }

@@ -78,7 +78,7 @@ pub fn make(lengths: &[i64], status: &Status<'_>, algorithm: Algorithm, epoch: O
     let checksum = crate::compute(Source::Lengths(lengths), algorithm)?;
     crate::verify(status.sizes, algorithm, checksum)?;
     let head = Head::new(algorithm, checksum, epoch);
-    Ok([head.bytes(), &status.seal(&head)].concat())
+    Ok([head.bytes(), &status.seal(head.bytes())].concat())
 }
 
 /// Checks a status against its stamp, which is empty if there is none. With `epoch`, the stamp must carry that one.
@@ -95,13 +95,20 @@ pub fn verify(stamp: &[u8], status: &Status<'_>, epoch: Option<u32>) -> Result<V
         result => result?,
     };
     let head = Head::new(stamped.algorithm, checksum, stamped.epoch);
-    Ok(match (head.bytes() == stamped.head, status.seal(&head) == stamped.seal) {
+    Ok(match (head.bytes() == stamped.head, status.seal(head.bytes()) == stamped.seal) {
         (true, true) if epoch.is_none() || epoch == stamped.epoch => Verdict::Intact,
         (true, true) => Verdict::Stale,
         (true, false) => Verdict::DamagedFields,
         (false, true) => Verdict::DamagedStamp,
         (false, false) => Verdict::DamagedBlocks,
     })
+}
+
+/// Whether the seal holds. It covers the stamped checksum and the sizes, so this finds all that [`verify`] does, but for
+/// one fault in 2^32, and cannot say what it found. For the JNI library, and no part of the stable API.
+#[doc(hidden)]
+pub fn is_sealed(stamp: &[u8], status: &Status<'_>) -> bool {
+    Parsed::read(stamp).is_some_and(|stamped| status.seal(stamped.head) == stamped.seal)
 }
 
 /// The epoch of a readable stamp that has one. Only [`verify`] proves it.
@@ -121,19 +128,18 @@ impl<'a> Status<'a> {
         Self { extra, ..self }
     }
 
-    /// The sizes must have passed [`crate::compute`], which bounds their count.
-    fn seal(&self, head: &Head) -> [u8; 4] {
+    fn seal(&self, head: &[u8]) -> [u8; 4] {
         let (shape, partitions, bytes, lengths): (u8, usize, &[u8], &[i64]) = match self.sizes {
             Source::Lengths(lengths) => (0, lengths.len(), &[], lengths),
             Source::CompressedSizes(sizes) => (1, sizes.len(), sizes, &[]),
             Source::EmptyBlocks { roaring, partitions } => (2, partitions, roaring, &[]),
-            Source::Index(file) => (3, file.len() / 8 - 1, file, &[]),
+            Source::Index(file) => (3, (file.len() / 8).saturating_sub(1), file, &[]),
         };
         // The hasher is slow on a few bytes at a time, so the fields go in together, and the lengths in bulk.
         let mut fields = [0; 34];
         let mut len = 0;
         for field in [
-            head.bytes(),
+            head,
             &self.shuffle_id.to_be_bytes(),
             &self.map_index.to_be_bytes(),
             &self.map_id.to_be_bytes(),

@@ -1,10 +1,7 @@
-//! Stamps and the column tally, through the public API.
+//! Stamps, through the public API.
 
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-use roaring::RoaringBitmap;
 use shuffle_seal::stamp::{self, Status, Verdict};
-use shuffle_seal::{Algorithm, Backend, Error, Source, tally};
+use shuffle_seal::{Algorithm, Error, Source};
 
 const LENGTHS: [i64; 3] = [0, 4096, 17];
 const SIZES: Source = Source::CompressedSizes(&[0, 88, 30]);
@@ -61,6 +58,7 @@ fn the_verdict_says_what_changed() {
         (Status::new(3, 14, 160, SIZES), Verdict::DamagedFields),
     ] {
         assert_eq!(stamp::verify(&stamp(), &status, Some(6)), Ok(expected), "{status:?}");
+        assert_eq!(stamp::is_sealed(&stamp(), &status), expected == Verdict::Intact, "{status:?}");
         let in_another_epoch = if expected == Verdict::Intact { Verdict::Stale } else { expected };
         assert_eq!(stamp::verify(&stamp(), &status, Some(7)), Ok(in_another_epoch), "{status:?}");
     }
@@ -78,6 +76,7 @@ fn no_flipped_bit_of_the_stamp_is_intact_or_stale() {
             _ => Verdict::DamagedFields,
         };
         assert_eq!(stamp::verify(&damaged, &status(SIZES), Some(6)), Ok(expected), "bit {bit}");
+        assert!(!stamp::is_sealed(&damaged, &status(SIZES)), "bit {bit}");
     }
 }
 
@@ -96,39 +95,4 @@ fn a_stamp_of_another_length_is_missing_or_damaged() {
 fn a_status_that_disagrees_with_the_lengths_gets_no_stamp() {
     let result = stamp::make(&[1, 4096, 17], &status(SIZES), Algorithm::Crc32, None);
     assert!(matches!(result, Err(Error::Mismatch { .. })));
-}
-
-/// Alternating stretches, each all empty, all non-empty or mixed, so that a bitmap has every kind of container.
-fn sizes() -> impl Strategy<Value = Vec<u8>> {
-    let stretch = (prop_oneof![4 => 0..200usize, 2 => 0..5_000usize, 1 => 0..140_000usize], 0..3u8, any::<u64>());
-    prop::collection::vec(stretch, 0..5).prop_map(|stretches| {
-        let size = |fill, pattern: u64, at: usize| if fill < 2 { fill } else { (pattern >> (at % 61)) as u8 & 1 };
-        stretches.into_iter().flat_map(|(len, fill, pattern)| (0..len).map(move |at| size(fill, pattern, at))).collect()
-    })
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn the_tally_adds_the_tag_to_the_empty_columns_alone(sizes in sizes(), start: i32, tag: i32) {
-        let expected: Vec<i32> = sizes.iter().map(|&size| if size == 0 { start.wrapping_add(tag) } else { start }).collect();
-        let mut empty: RoaringBitmap = (0..).zip(&sizes).filter(|(_, size)| **size == 0).map(|(at, _)| at).collect();
-        empty.optimize();
-        let mut roaring = Vec::new();
-        empty.serialize_into(&mut roaring).unwrap();
-
-        for backend in Backend::available() {
-            for source in [Source::CompressedSizes(&sizes), Source::EmptyBlocks { roaring: &roaring, partitions: sizes.len() }] {
-                let mut columns = vec![start; sizes.len()];
-                tally::add_empty_blocks(backend, source, tag, &mut columns).unwrap();
-                prop_assert!(columns == expected, "on {}", backend.name());
-            }
-        }
-    }
 }

@@ -73,23 +73,6 @@ fn a_batch_gives_each_status_its_own_checksum() {
 }
 
 #[test]
-fn the_tally_adds_its_tag_to_just_the_empty_partitions() {
-    for partitions in [0, 1, 33, 64, 200, 2048, 2113, 70_000] {
-        let stretches = (0..partitions).map(|i| i / 4500 % 2 == 0).collect();
-        for has_data in [mixed(partitions), stretches] {
-            let expected: Vec<_> = has_data.iter().map(|&has_data| if has_data { 2 } else { i32::MIN + 1 }).collect();
-            for (shape, source) in Shapes::of(&has_data).sources() {
-                for backend in Backend::variants() {
-                    let mut columns = vec![2; partitions];
-                    tally::add_empty_blocks(backend, source, i32::MAX, &mut columns).unwrap();
-                    assert!(columns == expected, "{partitions}, {shape}, {backend:?}");
-                }
-            }
-        }
-    }
-}
-
-#[test]
 fn any_single_bit_makes_a_partition_non_empty() {
     for position in 0..64 {
         let mut sizes = [0; 64];
@@ -144,6 +127,19 @@ proptest! {
     #[test]
     fn any_mix_of_stretches_agrees_with_the_reference(has_data in stretches()) {
         Shapes::of(&has_data).assert_as_reference("stretches");
+    }
+
+    #[test]
+    fn the_tally_adds_the_tag_to_the_empty_columns_alone(has_data in stretches(), start: i32, tag: i32) {
+        let column = |&has_data| if has_data { start } else { start.wrapping_add(tag) };
+        let expected: Vec<_> = has_data.iter().map(column).collect();
+        for (shape, source) in Shapes::of(&has_data).sources() {
+            for backend in Backend::variants() {
+                let mut columns = vec![start; has_data.len()];
+                tally::add_empty_blocks(backend, source, tag, &mut columns).unwrap();
+                prop_assert!(columns == expected, "{shape}, {backend:?}");
+            }
+        }
     }
 
     #[test]
