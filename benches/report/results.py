@@ -15,12 +15,13 @@ class Results:
     def __init__(self, target: Path) -> None:
         self.folder = target / "bench"
         self.criterion: dict[str, dict[str, float]] = {}
-        """The best round's median nanoseconds per call, by group and name."""
+        """The best sample's nanoseconds per call, by group and name."""
         for run in target.glob("criterion/**/round-*"):
             names = json.loads((run / "benchmark.json").read_text())
-            median = json.loads((run / "estimates.json").read_text())["median"]["point_estimate"]
+            samples = json.loads((run / "sample.json").read_text())
+            best = min(ns / calls for ns, calls in zip(samples["times"], samples["iters"], strict=True))
             group, name = self.criterion.setdefault(names["group_id"], {}), names["function_id"]
-            group[name] = min(median, group.get(name, median))
+            group[name] = min(best, group.get(name, best))
         self._java = {(r["method"], int(r["partitions"]), r["density"]): float(r["ns"]) for r in self.rows("java")}
 
     def rows(self, name: str) -> list[dict[str, str]]:

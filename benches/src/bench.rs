@@ -13,8 +13,8 @@ use shuffle_seal_benches::baselines::{GATHERED, gather, read};
 use shuffle_seal_benches::grid::{DENSITIES, MapOutput, PARTITIONS, rotation, scattered_statuses, serialize};
 
 /// A neighbour on a shared core can halve the speed for seconds on end. So everything is measured briefly, many times
-/// over, and the report takes each benchmark's best round.
-const ROUNDS: usize = 10;
+/// over, and the report takes each benchmark's best sample.
+const ROUNDS: usize = 16;
 
 /// With this argument the program prints the nanoseconds of its first checksum, and ends.
 const FIRST_CALL: &str = "first-call";
@@ -33,8 +33,8 @@ fn main() {
     let scattered = scattered_statuses();
     for round in 0..ROUNDS {
         let mut criterion = Criterion::default()
-            .warm_up_time(Duration::from_millis(10))
-            .measurement_time(Duration::from_millis(30))
+            .warm_up_time(Duration::from_millis(4))
+            .measurement_time(Duration::from_millis(12))
             .sample_size(10)
             .nresamples(1_001)
             .configure_from_args()
