@@ -77,7 +77,7 @@ public final class ChecksumReport {
     for (RunResult result : jmh(BatchBenchmark.class)) {
       String partitions = result.getParams().getParam("partitions");
       addExtra(
-          "each of 1000 statuses of " + partitions + " partitions, " + method(result),
+          "each of 1000 scattered statuses of " + partitions + " partitions, " + method(result),
           best(result),
           "ns");
     }
