@@ -7,12 +7,10 @@ use roaring::RoaringBitmap;
 use shuffle_seal::{Backend, Source, tally};
 use shuffle_seal_fuzz::{agreed_checksum, algorithm};
 
-/// Past two blocks, and past a Roaring container. The second is slow, so few inputs get it.
-const USUAL_LIMIT: usize = 4_400;
-const RARE_LIMIT: usize = 70_000;
+const MOST_PARTITIONS: usize = 70_000;
 
 /// Each pair of bytes adds eight partitions by a bit pattern, or a run, so that a short input crosses every boundary.
-fn lengths(recipe: &[[u8; 2]], limit: usize) -> Vec<i64> {
+fn lengths(recipe: &[[u8; 2]]) -> Vec<i64> {
     let mut lengths = Vec::new();
     for &[kind, argument] in recipe {
         let length = 1i64 << (kind % 64);
@@ -22,8 +20,7 @@ fn lengths(recipe: &[[u8; 2]], limit: usize) -> Vec<i64> {
             2 => lengths.extend(run),
             _ => lengths.extend(repeat_n(run, 64).flatten()),
         }
-        if lengths.len() > limit {
-            lengths.truncate(limit + usize::from(argument));
+        if lengths.len() > MOST_PARTITIONS {
             break;
         }
     }
@@ -33,9 +30,8 @@ fn lengths(recipe: &[[u8; 2]], limit: usize) -> Vec<i64> {
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&[selector, skipped], recipe)) = input.split_first_chunk() else { return };
     let algorithm = algorithm(selector);
-    let limit = if skipped == u8::MAX { RARE_LIMIT } else { USUAL_LIMIT };
     // An exact allocation ends against ASan's red zone, and skipping some elements moves the start off alignment.
-    let all = lengths(recipe.as_chunks().0, limit).into_boxed_slice();
+    let all = lengths(recipe.as_chunks().0).into_boxed_slice();
     let skipped = usize::from(skipped % 64).min(all.len());
     let lengths = &all[skipped..];
 
