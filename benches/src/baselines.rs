@@ -1,5 +1,7 @@
 //! The limit, and the best that plain code does. Each is compiled for the vectors that the CPU has.
 
+use std::hint::black_box;
+
 use bytemuck::{Pod, Zeroable};
 use multiversion::multiversion;
 
@@ -14,6 +16,8 @@ pub fn read(lengths: &[i64]) -> i64 {
     let (head, middle, tail) = bytemuck::pod_align_to::<_, Lines>(lengths);
     let mut sums = [0; 32];
     for lines in middle {
+        // Given AVX-512, the compiler would otherwise vectorize this outer loop, with slow gathers.
+        let lines = black_box(lines);
         for (sum, length) in sums.iter_mut().zip(&lines.0) {
             *sum |= length;
         }
