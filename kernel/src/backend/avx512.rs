@@ -1,11 +1,12 @@
 //! x86-64 with AVX-512, whose comparisons yield mask bits directly.
 
 use std::arch::x86_64::*;
+use std::array;
 
+use super::gfni::Gfni;
 use super::sse42::Sse42;
-use super::vpclmul::Vpclmul;
 use super::{Isa, Job, avx2};
-use crate::digest::{Condense, Method, Planes};
+use crate::digest::{Condense, Method, Transposed};
 
 #[derive(Clone, Copy)]
 struct Avx512<M>(M);
@@ -26,23 +27,22 @@ pub(super) fn run<J: Job>(job: J) -> J::Output {
     job.run(Avx512(Condense(Sse42::new())))
 }
 
-#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,popcnt,vpclmulqdq")]
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,avx512vbmi,avx512vbmi2,popcnt,gfni,vpclmulqdq")]
 pub(super) fn run_with_planes<J: Job>(job: J) -> J::Output {
-    job.run(Avx512(Planes(Vpclmul::new())))
+    job.run(Avx512(Transposed(Gfni::new())))
 }
 
 impl<M: Method> Isa for Avx512<M> {
     #[inline(always)]
     fn lengths_mask(self, lengths: &[i64; 64]) -> u64 {
         // SAFETY: `self` proves that the CPU has AVX-512.
-        unsafe { lengths_mask(lengths) }
+        unsafe { non_zero(narrow(bytemuck::cast(*lengths))) }
     }
 
     #[inline(always)]
     fn sizes_mask(self, sizes: &[u8; 64]) -> u64 {
-        let sizes = bytemuck::cast(*sizes);
         // SAFETY: `self` proves that the CPU has AVX-512.
-        unsafe { _mm512_test_epi8_mask(sizes, sizes) }
+        unsafe { non_zero(bytemuck::cast(*sizes)) }
     }
 
     #[inline(always)]
@@ -59,37 +59,35 @@ impl<M: Method> Isa for Avx512<M> {
 
 #[inline]
 #[target_feature(enable = "avx512f,avx512bw")]
-fn lengths_mask(lengths: &[i64; 64]) -> u64 {
-    let eights = lengths.as_chunks::<8>().0;
-    non_zero(|i| bytemuck::cast(eights[i]))
-}
-
-#[inline]
-#[target_feature(enable = "avx512f,avx512bw")]
-fn offsets_mask(offsets: &[[u8; 8]; 65]) -> Option<u64> {
+fn offsets_mask([first, ends @ ..]: &[[u8; 8]; 65]) -> Option<u64> {
     let swap = _mm512_broadcast_i32x4(_mm_set_epi64x(0x0809_0A0B_0C0D_0E0F, 0x0001_0203_0405_0607));
-    let load = |first: usize| {
-        _mm512_shuffle_epi8(bytemuck::pod_read_unaligned(offsets[first..first + 8].as_flattened()), swap)
-    };
+    let (mut before, mut all_ends) = (_mm512_set1_epi64(i64::from_be_bytes(*first)), _mm512_setzero_si512());
+    let mut lengths = [_mm512_setzero_si512(); 8];
+    for (lengths, eight) in lengths.iter_mut().zip(ends.as_chunks::<8>().0) {
+        let ends = _mm512_shuffle_epi8(bytemuck::cast(*eight), swap);
+        *lengths = _mm512_sub_epi64(ends, _mm512_alignr_epi64::<7>(ends, before));
+        (before, all_ends) = (ends, _mm512_or_si512(all_ends, ends));
+    }
     // A difference can only overflow if an offset is negative, so the signs of both tell all.
-    let mut signs = load(0);
-    let mask = non_zero(|i| {
-        let (starts, ends) = (load(8 * i), load(8 * i + 1));
-        let lengths = _mm512_sub_epi64(ends, starts);
-        signs = _mm512_or_si512(signs, _mm512_or_si512(ends, lengths));
-        lengths
-    });
-    (_mm512_cmplt_epi64_mask(signs, _mm512_setzero_si512()) == 0).then_some(mask)
+    let lengths = narrow(lengths);
+    let signs = _mm512_or_si512(lengths, _mm512_and_si512(all_ends, _mm512_set1_epi64(i64::MIN)));
+    (_mm512_movepi8_mask(signs) == 0).then_some(non_zero(lengths))
+}
+
+/// Narrows 64 words to bytes. Saturation keeps each value's sign, and keeps it from becoming 0. That is faster than
+/// testing each vector and joining the masks.
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw")]
+fn narrow([a, b, c, d, e, f, g, h]: [__m512i; 8]) -> __m512i {
+    let low = _mm512_packs_epi32(_mm512_packs_epi32(a, b), _mm512_packs_epi32(c, d));
+    let high = _mm512_packs_epi32(_mm512_packs_epi32(e, f), _mm512_packs_epi32(g, h));
+    // Packing works within each 128-bit quarter, which leaves pairs of bytes out of order.
+    let in_order = array::from_fn::<_, 32, _>(|pair| (pair % 4 * 8 + pair / 4) as u16);
+    _mm512_permutexvar_epi16(bytemuck::cast(in_order), _mm512_packs_epi16(low, high))
 }
 
 #[inline]
 #[target_feature(enable = "avx512f,avx512bw")]
-fn non_zero(mut eight: impl FnMut(usize) -> __m512i) -> u64 {
-    let mut sixteens = [0; 4];
-    for (i, sixteen) in sixteens.iter_mut().enumerate() {
-        let (low, high) = (eight(2 * i), eight(2 * i + 1));
-        let (low, high) = (_mm512_test_epi64_mask(low, low), _mm512_test_epi64_mask(high, high));
-        *sixteen = _mm512_kunpackb(high.into(), low.into()).into();
-    }
-    _mm512_kunpackd(_mm512_kunpackw(sixteens[3], sixteens[2]).into(), _mm512_kunpackw(sixteens[1], sixteens[0]).into())
+fn non_zero(bytes: __m512i) -> u64 {
+    _mm512_test_epi8_mask(bytes, bytes)
 }

@@ -37,6 +37,7 @@ pub(super) struct Features {
     avx512: bool,
     /// Bit planes need it, and a fast `pext`. AMD's is very slow before Zen 3, which is also where this first appears.
     vpclmul: bool,
+    gfni: bool,
     neon: bool,
 }
 
@@ -48,6 +49,7 @@ impl Features {
             avx2: super::avx2::detected(),
             avx512: super::avx512::detected(),
             vpclmul: super::vpclmul::detected(),
+            gfni: super::gfni::detected(),
             neon: false,
         };
         #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
@@ -59,7 +61,7 @@ impl Features {
     /// The variants that need no other features, the best first.
     pub(super) fn variants(self) -> impl Iterator<Item = Variant> {
         Variant::BEST_FIRST.into_iter().filter(move |variant| match variant {
-            Variant::Avx512Planes => self.avx512 && self.vpclmul,
+            Variant::Avx512Planes => self.avx512 && self.gfni,
             Variant::Avx512 => self.avx512,
             Variant::Avx2Planes => self.avx2 && self.vpclmul,
             Variant::Avx2 => self.avx2,
@@ -104,12 +106,13 @@ pub(super) fn choose(name: &str, features: Features, passes: impl Fn(Variant) ->
 mod tests {
     use super::*;
 
-    const NONE: Features = Features { sse42: false, avx2: false, avx512: false, vpclmul: false, neon: false };
+    const NONE: Features =
+        Features { sse42: false, avx2: false, avx512: false, vpclmul: false, gfni: false, neon: false };
     const NEHALEM: Features = Features { sse42: true, ..NONE };
     const ZEN_2: Features = Features { avx2: true, ..NEHALEM };
     const ZEN_3: Features = Features { vpclmul: true, ..ZEN_2 };
     const SKYLAKE_SP: Features = Features { avx512: true, ..ZEN_2 };
-    const ZEN_5: Features = Features { avx512: true, ..ZEN_3 };
+    const ZEN_5: Features = Features { avx512: true, gfni: true, ..ZEN_3 };
     const GRAVITON: Features = Features { neon: true, ..NONE };
 
     fn refusal(name: &str, features: Features, passes: fn(Variant) -> bool) -> String {

@@ -5,6 +5,8 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod choice;
+#[cfg(target_arch = "x86_64")]
+mod gfni;
 mod known_answers;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;

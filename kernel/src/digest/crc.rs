@@ -1,7 +1,7 @@
 //! The CRC digest, for either polynomial.
 //!
 //! Each index moves a CRC's register on by 32 bits. It moves the register's 32nd root by one bit, so a block is folded
-//! into the root, by one of two [`Method`]s. A full range needs no masks at all.
+//! into the root, by one of three [`Method`]s. A full range needs no masks at all.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;

@@ -9,6 +9,8 @@ mod crc;
 mod planes;
 mod polynomial;
 mod ring;
+#[cfg(target_arch = "x86_64")]
+mod transpose;
 
 pub(crate) use adler32::Adler32;
 pub(crate) use condense::{Condense, CrcOfBytes};
@@ -16,6 +18,8 @@ pub(crate) use crc::{Crc, Method};
 #[cfg(target_arch = "x86_64")]
 pub(crate) use planes::{Carryless, Planes};
 pub(crate) use polynomial::{CASTAGNOLI, IEEE, Polynomial};
+#[cfg(target_arch = "x86_64")]
+pub(crate) use transpose::{Transpose, Transposed, Weights};
 
 use crate::masks::Sink;
 

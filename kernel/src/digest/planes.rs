@@ -65,6 +65,14 @@ impl PlaneTables {
         }
         Self { shifts, weights }
     }
+
+    /// Turns the weighted sum of this many indices into a [`Folded::root`].
+    #[inline(always)]
+    pub(super) fn shift_back<C: Carryless>(&self, cpu: C, sum: C::Words, indices: usize) -> u128 {
+        let back = BLOCK + FOLD_SHIFT - indices;
+        let (low, high) = (self.shifts[back].into(), self.shifts[back + 64].into());
+        cpu.total(cpu.dot(cpu.load([0; 4]), sum, cpu.load([low, high, low, high])))
+    }
 }
 
 /// A group of four masks, taken apart.
@@ -105,8 +113,7 @@ impl<C: Carryless> Method for Planes<C> {
     #[inline(always)]
     fn fold(self, polynomial: &Polynomial, root: u32, numbers: Range<usize>, masks: &mut impl Masks) -> Folded {
         let (cpu, tables, edges) = (self.0, &polynomial.planes, polynomial.mask_edges.as_chunks().0);
-        let zero = cpu.load([0; 4]);
-        let (mut sums, mut middles, mut odds, mut rank) = ([zero; PLANES + 1], 0, 0, 0);
+        let (mut sums, mut middles, mut odds, mut rank) = ([cpu.load([0; 4]); PLANES + 1], 0, 0, 0);
         // A group is multiplied only after the next is split: a vector load of words that were just stored would stall.
         let mut recent = [Split::default(); 2];
         let groups = numbers.start / 4..numbers.end.div_ceil(4).min(BLOCK / GROUP);
@@ -133,10 +140,7 @@ impl<C: Carryless> Method for Planes<C> {
         for (plane, weights) in tables.weights.iter().enumerate() {
             sum = cpu.dot(sum, sums[plane], cpu.load(*weights));
         }
-        let back = BLOCK + FOLD_SHIFT - rank;
-        let (low, high) = (tables.shifts[back].into(), tables.shifts[back + 64].into());
-        let root = cpu.total(cpu.dot(zero, sum, cpu.load([low, high, low, high])));
-        Folded { root, indices: rank, end: 4 * groups.end, odd: odds }
+        Folded { root: tables.shift_back(cpu, sum, rank), indices: rank, end: 4 * groups.end, odd: odds }
     }
 
     #[inline(always)]

@@ -4,6 +4,8 @@ use super::condense::ByteRoots;
 #[cfg(target_arch = "x86_64")]
 use super::planes::PlaneTables;
 use super::ring::{LinearMap, ONE, Ring};
+#[cfg(target_arch = "x86_64")]
+use super::transpose::TransposeTables;
 use crate::Algorithm;
 use crate::masks::BLOCK_MASKS;
 
@@ -38,6 +40,8 @@ pub(crate) struct Polynomial {
     pub(super) byte_roots: ByteRoots,
     #[cfg(target_arch = "x86_64")]
     pub(super) planes: PlaneTables,
+    #[cfg(target_arch = "x86_64")]
+    pub(super) transpose: TransposeTables,
 }
 
 /// What some consecutive indices from `first` do to a register `r`: it becomes
@@ -62,17 +66,20 @@ impl Polynomial {
             mask_edges[mask] = root.of(edge.of(word(64 * mask) ^ word(64 * mask - 32))) as u64;
             mask += 1;
         }
+        let middle_edge = root.of(edge.of(word(32)));
         Self {
             algorithm,
             next_word: ring.linear_map(x32, x),
             unroot: [unroot(ring, 0), unroot(ring, 1), unroot(ring, 2)],
             mask_edges,
-            middle_edge: root.of(edge.of(word(32))),
+            middle_edge,
             parity_flip: ONE ^ edge.of(divisor),
             spans: spans(ring),
             byte_roots: ByteRoots::new(ring, &root),
             #[cfg(target_arch = "x86_64")]
             planes: PlaneTables::new(ring, &root),
+            #[cfg(target_arch = "x86_64")]
+            transpose: TransposeTables::new(ring, &root, mask_edges, middle_edge),
             root,
             edge,
         }

@@ -1,0 +1,103 @@
+//! Folds masks by bit planes, on a CPU that can make all the planes of a mask in one vector.
+//!
+//! The algebra is that of `planes.rs`. There is room for a sixth plane, which stands in for the edge in a mask's middle,
+//! and for the edge at its start.
+
+use std::ops::Range;
+
+use super::crc::{Folded, Method, odd};
+use super::polynomial::word;
+use super::ring::{LinearMap, Ring};
+use super::{Carryless, Polynomial};
+use crate::masks::{BLOCK, BLOCK_MASKS, Masks};
+
+/// A back end's primitives for this method.
+pub(crate) trait Transpose: Copy {
+    /// Eight sums of 128 bits.
+    type Sums: Copy;
+
+    fn narrow(self) -> impl Carryless;
+
+    fn no_sums(self) -> Self::Sums;
+
+    /// Lists the `labels` that `mask` selects, and takes bit `b` of each as plane `b`. Adds the carry-less products of
+    /// `factor` with the first six planes to the first six sums, and that with `edge` to the other two.
+    fn add_planes(self, sums: Self::Sums, labels: [u8; 64], mask: u64, edge: u64, factor: u64) -> Self::Sums;
+
+    /// Multiplies the low and the high word of each sum by their weights, and adds it all up to two sums.
+    fn weigh(self, sums: Self::Sums, weights: &Weights) -> [u64; 4];
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Transposed<T>(pub T);
+
+/// The weights of the low and the high word of each sum.
+pub(crate) type Weights = [[u64; 2]; 8];
+
+/// The positions in a mask, with bit 5 flipped. The plane of the lower half, less the edge at its start, is the edge at
+/// its end.
+const LABELS: [u8; 64] = {
+    let mut labels = [0; 64];
+    let mut position = 0;
+    while position < 64 {
+        labels[position] = position as u8 ^ 32;
+        position += 1;
+    }
+    labels
+};
+
+pub(super) struct TransposeTables {
+    /// The factor that shifts to each rank. Whole words can be broadcast as they are loaded.
+    ranks: [u64; BLOCK],
+    /// What is left of each mask's two edges, beside its sixth plane.
+    edges: [u64; BLOCK_MASKS],
+    /// A plane weighs the root of its bit, and the edges count once.
+    weights: Weights,
+}
+
+impl TransposeTables {
+    pub(super) const fn new(ring: Ring, root: &LinearMap, mut edges: [u64; BLOCK_MASKS], middle_edge: u32) -> Self {
+        let (mut ranks, mut rank) = ([1; BLOCK], 1);
+        while rank < BLOCK {
+            ranks[rank] = ring.over_x(ranks[rank - 1] as u32) as u64;
+            rank += 1;
+        }
+        let mut number = 0;
+        while number < BLOCK_MASKS {
+            edges[number] ^= middle_edge as u64;
+            number += 1;
+        }
+        let (mut weights, mut plane) = ([[0; 2]; 8], 0);
+        while plane < 6 {
+            let low = root.of(word(1 << plane));
+            weights[plane] = [low as u64, ring.shift(low, 64) as u64];
+            plane += 1;
+        }
+        weights[plane] = [1, 0];
+        Self { ranks, edges, weights }
+    }
+}
+
+impl<T: Transpose> Method for Transposed<T> {
+    #[inline(always)]
+    fn fold(self, polynomial: &Polynomial, root: u32, numbers: Range<usize>, masks: &mut impl Masks) -> Folded {
+        let (cpu, tables) = (self.0, &polynomial.transpose);
+        let (mut sums, mut odds, mut rank) = (cpu.no_sums(), 0, 0);
+        for number in numbers.start..numbers.end.min(BLOCK_MASKS) {
+            let mask = masks.take();
+            sums = cpu.add_planes(sums, LABELS, mask, tables.edges[number], tables.ranks[rank % BLOCK]);
+            odds ^= odd(number, mask);
+            rank += mask.count_ones() as usize;
+        }
+        let mut sum = cpu.weigh(sums, &tables.weights);
+        sum[0] ^= u64::from(root);
+        let narrow = cpu.narrow();
+        let root = polynomial.planes.shift_back(narrow, narrow.load(sum), rank);
+        Folded { root, indices: rank, end: numbers.end, odd: odds }
+    }
+
+    #[inline(always)]
+    fn multiply(self, a: u32, b: u32) -> u64 {
+        self.0.narrow().multiply(a, b)
+    }
+}
