@@ -1,4 +1,4 @@
-//! x86-64 with AVX-512, whose comparisons yield mask bits directly.
+//! x86-64 with AVX-512.
 
 use std::arch::x86_64::*;
 use std::array;
