@@ -1,4 +1,4 @@
-//! x86-64 with the 256-bit carry-less multiply: what the AVX2 and AVX-512 back ends need for bit planes.
+//! x86-64 with the 256-bit carry-less multiply: bit planes on AVX2, and the end of a block on AVX-512.
 
 use std::arch::x86_64::*;
 
