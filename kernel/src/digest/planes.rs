@@ -58,8 +58,7 @@ impl PlaneTables {
         let mut weights = [[0; 4]; PLANES];
         let mut plane = 0;
         while plane < PLANES {
-            let low = root.of(word(1 << plane));
-            let (low, high) = (low as u64, ring.shift(low, 64) as u64);
+            let [low, high] = plane_weights(ring, root, plane);
             weights[plane] = [low, high, low, high];
             plane += 1;
         }
@@ -73,6 +72,12 @@ impl PlaneTables {
         let (low, high) = (self.shifts[back].into(), self.shifts[back + 64].into());
         cpu.total(cpu.dot(cpu.load([0; 4]), sum, cpu.load([low, high, low, high])))
     }
+}
+
+/// The root of a plane's bit, for the low and the high word of its sum.
+pub(super) const fn plane_weights(ring: Ring, root: &LinearMap, plane: usize) -> [u64; 2] {
+    let low = root.of(word(1 << plane));
+    [low as u64, ring.shift(low, 64) as u64]
 }
 
 /// A group of four masks, taken apart.

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::crc::{Folded, Method, odd};
-use super::polynomial::word;
+use super::planes::plane_weights;
 use super::ring::{LinearMap, Ring};
 use super::{Carryless, Polynomial};
 use crate::masks::{BLOCK, BLOCK_MASKS, Masks};
@@ -69,8 +69,7 @@ impl TransposeTables {
         }
         let (mut weights, mut plane) = ([[0; 2]; 8], 0);
         while plane < 6 {
-            let low = root.of(word(1 << plane));
-            weights[plane] = [low as u64, ring.shift(low, 64) as u64];
+            weights[plane] = plane_weights(ring, root, plane);
             plane += 1;
         }
         weights[plane] = [1, 0];
