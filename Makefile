@@ -13,6 +13,9 @@ SPARK_JOBS ?= 2
 SPARK_OLDEST = 3.5.10
 SPARK_BETWEEN = 4.0.5 4.1.4 4.2.1
 SPARK_NEWEST = 4.3.0
+# Each jar of Comet is built for one minor release of Spark.
+COMET = org.apache.datafusion:comet-spark-spark4.1_2.13:1.2.0
+COMET_SPARK = 4.1.4
 
 BUILT = $(or $(CARGO_TARGET_DIR),target)/release
 HOST = $(shell rustc --print host-tuple)
@@ -23,6 +26,8 @@ GUARDS = $$(scripts/conda-env guards cargo-deny=0.19.0 actionlint=1.7.12)/bin
 JDK = $$(scripts/conda-env jdk$1 openjdk=$1)
 # Runs a class of the plugin's tests on the newest Spark. The second argument is for spark-submit.
 SPARK_MAIN = spark/submit $(SPARK_NEWEST) --class io.shuffleseal.spark.$1 $2 lib/shuffle-seal-spark-tests.jar
+# The options of spark/run-tests that select the tests with a tag.
+TAGGED = --select-package io.shuffleseal.spark --include-tag $1
 # In place of the tests' options, which stop at the quick compiler.
 FULL_JIT = -XX:+UseParallelGC
 
@@ -116,9 +121,12 @@ test-c:
 test-java: jni-library
 	$(MVN) -pl ffi-jni/java test
 
-test-spark: spark-test-jars
+test-spark: spark-test-jars test-comet
 	echo $(SPARK_OLDEST) $(SPARK_NEWEST) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
 	spark/submit $(SPARK_NEWEST) $(abspath spark/src/test/python/pyspark_test.py)
+
+test-comet: spark-test-jars
+	jars=$$(scripts/maven-jars comet $(COMET)) && EXTRA_JARS=$$jars spark/run-tests $(COMET_SPARK) $(call TAGGED,comet)
 
 test-rig: build-rig
 	tests/rig/submit org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors \
@@ -192,8 +200,11 @@ check-dependencies:
 
 ## Checks that are too slow for every change
 
-test-spark-all: test-spark check-spark-jdks
+test-spark-all: test-spark check-spark-jdks test-spark-slow
 	echo $(SPARK_BETWEEN) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
+
+test-spark-slow: spark-test-jars
+	printf '%s\n' $(SPARK_OLDEST) $(SPARK_NEWEST) | xargs -I {} -P $(SPARK_JOBS) spark/run-tests {} $(call TAGGED,slow)
 
 test-avx512:
 	scripts/test-avx512
