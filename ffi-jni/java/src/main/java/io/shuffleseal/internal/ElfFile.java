@@ -24,13 +24,22 @@ final class ElfFile {
     try (RandomAccessFile in = new RandomAccessFile(file, "r")) {
       byte[] bytes = new byte[HEADER_BYTES];
       in.readFully(bytes);
-      ByteBuffer header = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
-      long table = (long) header.getChar(SECTION_ENTRY_BYTES) * header.getChar(SECTION_COUNT);
-      return (header.getLong(0) & 0xFFFF_FFFF_FFFFL) == IDENTITY
-          && in.length() < header.getLong(SECTION_TABLE_OFFSET) + table;
+      return isTruncated(bytes, in.length());
     } catch (IOException | SecurityException e) {
       // The loader refuses such a file itself, and says why.
       return false;
     }
+  }
+
+  /** The same for a file's contents. No library of any format is shorter than the header. */
+  static boolean isTruncated(byte[] contents) {
+    return contents.length < HEADER_BYTES || isTruncated(contents, contents.length);
+  }
+
+  private static boolean isTruncated(byte[] start, long fileLength) {
+    ByteBuffer header = ByteBuffer.wrap(start).order(ByteOrder.LITTLE_ENDIAN);
+    long table = (long) header.getChar(SECTION_ENTRY_BYTES) * header.getChar(SECTION_COUNT);
+    return (header.getLong(0) & 0xFFFF_FFFF_FFFFL) == IDENTITY
+        && fileLength < header.getLong(SECTION_TABLE_OFFSET) + table;
   }
 }

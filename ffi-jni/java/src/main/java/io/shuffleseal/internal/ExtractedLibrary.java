@@ -5,7 +5,6 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
@@ -32,29 +31,13 @@ final class ExtractedLibrary implements AutoCloseable {
   }
 
   static ExtractedLibrary extract() throws LoadException {
-    String target = Platform.target();
-    String resource =
-        "/META-INF/native/shuffle-seal-"
-            + NativeLibrary.VERSION
-            + "/"
-            + target
-            + "/"
-            + System.mapLibraryName("shuffle_seal_jni");
+    byte[] bytes = BundledLibrary.read();
     String folder = NativeLibrary.property(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir"));
     ExtractedLibrary library = null;
-    try (InputStream in = ExtractedLibrary.class.getResourceAsStream(resource)) {
-      if (in == null) {
-        throw new LoadException(
-            "the jar has no library for "
-                + target
-                + ". Use a jar that has "
-                + resource
-                + ", or "
-                + NativeLibrary.installCure());
-      }
+    try {
       deleteAbandoned(Paths.get(folder));
       library = new ExtractedLibrary(Files.createTempFile(Paths.get(folder), PREFIX, SUFFIX));
-      library.fill(in);
+      library.fill(bytes);
       return library;
     } catch (IOException | RuntimeException e) {
       if (library != null) {
@@ -82,13 +65,10 @@ final class ExtractedLibrary implements AutoCloseable {
     delete(path);
   }
 
-  private void fill(InputStream in) throws IOException {
+  private void fill(byte[] bytes) throws IOException {
     // Not a channel, which would close if the thread had been interrupted, as a killed task's is.
     try (OutputStream out = new FileOutputStream(file())) {
-      byte[] buffer = new byte[1 << 16];
-      for (int read = in.read(buffer); read >= 0; read = in.read(buffer)) {
-        out.write(buffer, 0, read);
-      }
+      out.write(bytes);
     }
   }
 

@@ -23,15 +23,19 @@ public final class ClassLoaders {
   }
 
   private static ClassLoader newLoader() throws Exception {
+    return new URLClassLoader(classPath(), null);
+  }
+
+  static URL[] classPath() throws Exception {
     String[] classPath = System.getProperty("java.class.path").split(File.pathSeparator, -1);
     URL[] urls = new URL[classPath.length];
     for (int i = 0; i < urls.length; i++) {
       urls[i] = new File(classPath[i]).toURI().toURL();
     }
-    return new URLClassLoader(urls, null);
+    return urls;
   }
 
-  private static ClassLoader probe(ClassLoader loader) throws Exception {
+  static ClassLoader probe(ClassLoader loader) throws Exception {
     loader
         .loadClass("io.shuffleseal.Probe")
         .getMethod("main", String[].class)

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.abort;
 
 import io.shuffleseal.Probe;
+import io.shuffleseal.internal.AwkwardLoader.Trouble;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Starts a JVM for each way in which loading can go wrong. Relocation is in tests/install/maven.
@@ -159,6 +161,21 @@ class LoaderTest {
     assertEquals(5, output.split("backend=", -1).length - 1, output);
   }
 
+  @ParameterizedTest
+  @EnumSource(mode = EnumSource.Mode.MATCH_NONE, names = "READ_.*")
+  void theLibraryLoadsInSilenceDespite(Trouble trouble) throws Exception {
+    start(with(trouble)).assertNative();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"READ_FAILS, Stale file handle", "READ_ENDS_EARLY, ends early"})
+  void anUnreadableJarIsNotBlamedOnTheFolder(Trouble trouble, String cause) throws Exception {
+    ChildJvm child = start(with(trouble));
+    child.assertJava("could not be read from the jar", cause, LIBRARY);
+    assertFalse(child.output().contains(FOLDER), child.output());
+    assertFalse(child.output().contains(tmp.toString()), child.output());
+  }
+
   @Test
   void manyJvmsStartAtOnce() throws Exception {
     for (int i = 0; i < 8; i++) {
@@ -242,6 +259,12 @@ class LoaderTest {
 
   private ProcessBuilder probe(String... flags) {
     return java(ownJdk(), Probe.class, flags);
+  }
+
+  private ProcessBuilder with(Trouble trouble) {
+    ProcessBuilder command = java(ownJdk(), AwkwardLoader.class);
+    command.command().add(trouble.name());
+    return command;
   }
 
   private ProcessBuilder java(String jdk, Class<?> main, String... flags) {
