@@ -1,5 +1,6 @@
 package io.shuffleseal;
 
+import io.shuffleseal.internal.StampFlags;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.OptionalInt;
@@ -18,13 +19,7 @@ import java.util.OptionalInt;
  * <p>Stamps are the same in Java, Rust and C, with or without the native library.
  */
 public final class Stamp {
-  private static final int VERSION_MASK = 0xF0;
-  private static final int VERSION_1 = 0x10;
-  private static final int HAS_EPOCH = 0x08;
-  private static final int HAS_CHECKSUM = 0x04;
-  private static final int ALGORITHM_MASK = 0x03;
   private static final int EPOCH_OFFSET = 1 + Integer.BYTES;
-  private static final Algorithm[] ALGORITHMS = Algorithm.values();
 
   private Stamp() {}
 
@@ -52,7 +47,7 @@ public final class Stamp {
     if (!isReadable(stamp)) {
       return stamp.length == 0 ? Verdict.NO_STAMP : Verdict.DAMAGED_STAMP;
     }
-    Algorithm algorithm = ALGORITHMS[stamp[0] & ALGORITHM_MASK];
+    Algorithm algorithm = StampFlags.algorithm(stamp[0]);
     OptionalInt checksum;
     try {
       checksum = status.checksum(algorithm);
@@ -74,31 +69,24 @@ public final class Stamp {
 
   /** The epoch of a readable stamp that has one. Only {@link #verify} proves it. */
   public static OptionalInt epochOf(byte[] stamp) {
-    return isReadable(stamp) && (stamp[0] & HAS_EPOCH) != 0
+    return isReadable(stamp) && StampFlags.hasEpoch(stamp[0])
         ? OptionalInt.of(intAt(stamp, EPOCH_OFFSET))
         : OptionalInt.empty();
   }
 
   private static boolean isReadable(byte[] stamp) {
-    return stamp.length > 0
-        && (stamp[0] & VERSION_MASK) == VERSION_1
-        && (stamp[0] & ALGORITHM_MASK) < ALGORITHMS.length
-        && stamp.length == length((stamp[0] & HAS_EPOCH) != 0);
+    return stamp.length > 0 && StampFlags.isReadable(stamp[0], stamp.length);
   }
 
   private static byte[] encode(
       StatusView status, Algorithm algorithm, OptionalInt checksum, OptionalInt epoch) {
-    int flags = (epoch.isPresent() ? HAS_EPOCH : 0) | (checksum.isPresent() ? HAS_CHECKSUM : 0);
-    ByteBuffer stamp = ByteBuffer.allocate(length(epoch.isPresent()));
-    stamp.put((byte) (VERSION_1 | flags | algorithm.ordinal())).putInt(checksum.orElse(0));
+    ByteBuffer stamp = ByteBuffer.allocate(StampFlags.stampLength(epoch.isPresent()));
+    stamp.put(StampFlags.of(algorithm, checksum.isPresent(), epoch.isPresent()));
+    stamp.putInt(checksum.orElse(0));
     if (epoch.isPresent()) {
       stamp.putInt(epoch.getAsInt());
     }
-    return stamp.putInt(status.seal(stamp.array(), stamp.position())).array();
-  }
-
-  private static int length(boolean hasEpoch) {
-    return 1 + (hasEpoch ? 3 : 2) * Integer.BYTES;
+    return stamp.putInt(status.seal(stamp.array())).array();
   }
 
   private static int intAt(byte[] stamp, int offset) {

@@ -2,6 +2,8 @@ package io.shuffleseal;
 
 import static io.shuffleseal.NonEmptyChecksum.MAX_PARTITIONS;
 
+import io.shuffleseal.internal.Seal;
+import io.shuffleseal.internal.Seal.Shape;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.OptionalInt;
@@ -14,15 +16,7 @@ import java.util.zip.CRC32;
  * <p>The sizes are sealed as they are stored, so verify them in the shape that was stamped.
  */
 public final class StatusView {
-  private static final int FIELD_BYTES = 25;
   private static final int LENGTHS_PER_UPDATE = 512;
-
-  /** The ordinals are under the seal. */
-  private enum Shape {
-    LENGTHS,
-    COMPRESSED_SIZES,
-    EMPTY_BLOCKS
-  }
 
   private final int shuffleId;
   private final int mapIndex;
@@ -93,13 +87,12 @@ public final class StatusView {
     }
   }
 
-  /** The seal over the first {@code headLength} bytes of {@code stamp} and this status. */
-  int seal(byte[] stamp, int headLength) {
-    ByteBuffer fields = ByteBuffer.allocate(headLength + FIELD_BYTES + extra.length);
-    fields.put(stamp, 0, headLength).putInt(shuffleId).putInt(mapIndex).putLong(mapId);
-    fields.put((byte) shape.ordinal()).putInt(partitions).putInt(extra.length).put(extra);
+  /** The seal that belongs in the last four bytes of {@code stamp}. */
+  int seal(byte[] stamp) {
+    ByteBuffer header = ByteBuffer.allocate(Seal.headerLength(stamp.length, extra.length));
+    Seal.putHeader(header, stamp, 0, shuffleId, mapIndex, mapId, shape, partitions, extra);
     CRC32 seal = new CRC32();
-    seal.update(fields.array());
+    seal.update(header.array());
     if (shape == Shape.LENGTHS) {
       sealLengths(seal);
     } else {
