@@ -42,13 +42,14 @@ fn of_direct(
     Ok(packed(shuffle_seal::compute(source, Algorithm::from_id(algorithm as u32)?)?))
 }
 
-/// Java keeps the pin short, by the size of its batches.
+/// The kernel's batch call, for statuses that lie side by side. Java keeps the pin short, by the number of rows.
 fn of_rows(env: &mut Env, sizes: Array<u8>, rows: i32, width: i32, algorithm: i32) -> Result<Vec<i64>, Throw> {
     let algorithm = Algorithm::from_id(algorithm as u32)?;
     let mut checksums = vec![0; rows as usize];
     let sizes = env.critical().pin(sizes)?;
-    for (checksum, row) in checksums.iter_mut().zip(sizes.chunks_exact(width as usize)) {
-        *checksum = packed(shuffle_seal::compute(Source::CompressedSizes(row), algorithm)?);
+    let statuses = sizes.chunks_exact(width as usize).take(checksums.len());
+    for (out, checksum) in checksums.iter_mut().zip(shuffle_seal::compute_each(statuses, algorithm)) {
+        *out = packed(checksum?);
     }
     Ok(checksums)
 }

@@ -3,6 +3,7 @@ package io.shuffleseal;
 import static java.util.Objects.requireNonNull;
 
 import io.shuffleseal.internal.NativeLibrary;
+import io.shuffleseal.internal.Prefetch;
 import java.nio.ByteBuffer;
 import java.util.OptionalInt;
 
@@ -65,14 +66,16 @@ final class Dispatch {
   }
 
   /**
-   * Pinning each array costs as much within one native call as in many. So neighbours that are
-   * short and of one length, as a shuffle's are, are copied side by side and share a pin.
+   * Carries statuses to the kernel's batch call. Reaching and pinning an array through JNI costs
+   * more than copying a short one. So neighbours that are short and of one length, as a shuffle's
+   * are, are copied side by side and share a pin.
    */
   static OptionalInt[] ofAllSizes(byte[][] statuses, Algorithm algorithm) {
     requireNonNull(algorithm, "algorithm");
     OptionalInt[] checksums = new OptionalInt[statuses.length];
     byte[] batch =
         new byte[Math.min(statuses.length, BATCH_BYTES / WIDEST_BATCHED) * WIDEST_BATCHED];
+    Prefetch prefetch = new Prefetch();
     for (int next = 0; next < statuses.length; ) {
       int width = statuses[next].length;
       if (!goesNative(width) || width > WIDEST_BATCHED) {
@@ -82,9 +85,13 @@ final class Dispatch {
         continue;
       }
       int most = Math.min(statuses.length - next, batch.length / width);
-      int rows = 0;
-      for (; rows < most && statuses[next + rows].length == width; rows++) {
-        System.arraycopy(statuses[next + rows], 0, batch, rows * width, width);
+      int rows = 1;
+      while (rows < most && statuses[next + rows].length == width) {
+        rows++;
+      }
+      prefetch.load(statuses, next, next + rows, width - 1);
+      for (int row = 0; row < rows; row++) {
+        System.arraycopy(statuses[next + row], 0, batch, row * width, width);
       }
       for (long checksum : NativeChecksum.ofRows(batch, rows, width, algorithm.ordinal())) {
         checksums[next++] = Packed.unpack(checksum);
