@@ -13,6 +13,8 @@ SPARK_JOBS ?= 2
 SPARK_OLDEST = 3.5.10
 SPARK_BETWEEN = 4.0.5 4.1.4 4.2.1
 SPARK_NEWEST = 4.3.0
+# Before Spark 4, PySpark's package has no Spark Connect server.
+CONNECT_OLDEST = 4.0.5
 # Each jar of Comet is built for one minor release of Spark.
 COMET = org.apache.datafusion:comet-spark-spark4.1_2.13:1.2.0
 COMET_SPARK = 4.1.4
@@ -200,11 +202,17 @@ check-dependencies:
 
 ## Checks that are too slow for every change
 
-test-spark-all: test-spark check-spark-jdks test-spark-slow
+test-spark-all: test-spark check-spark-jdks test-spark-slow test-connect
 	echo $(SPARK_BETWEEN) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
 
 test-spark-slow: spark-test-jars
 	printf '%s\n' $(SPARK_OLDEST) $(SPARK_NEWEST) | xargs -I {} -P $(SPARK_JOBS) spark/run-tests {} $(call TAGGED,slow)
+
+# A JVM can run only one Spark Connect server, so each class gets its own.
+test-connect: spark-test-jars
+	for spark in $(CONNECT_OLDEST) $(SPARK_NEWEST); do for class in ConnectIT StockConnectIT; do \
+		spark/run-tests $$spark --select-class io.shuffleseal.spark.live.$$class || exit; \
+	done; done
 
 test-avx512:
 	scripts/test-avx512
