@@ -202,7 +202,7 @@ check-dependencies:
 
 ## Checks that are too slow for every change
 
-test-spark-all: test-spark check-spark-jdks test-spark-slow test-connect
+test-spark-all: test-spark check-spark-jdks test-spark-slow test-connect test-yarn
 	echo $(SPARK_BETWEEN) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
 
 test-spark-slow: spark-test-jars
@@ -213,6 +213,10 @@ test-connect: spark-test-jars
 	for spark in $(CONNECT_OLDEST) $(SPARK_NEWEST); do for class in ConnectIT StockConnectIT; do \
 		spark/run-tests $$spark --select-class io.shuffleseal.spark.live.$$class || exit; \
 	done; done
+
+test-yarn: spark-test-jars
+	spark/run-yarn-tests $(SPARK_OLDEST)
+	spark/run-yarn-tests $(SPARK_NEWEST)
 
 test-avx512:
 	scripts/test-avx512
