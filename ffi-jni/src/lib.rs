@@ -6,6 +6,7 @@
 
 mod binding;
 mod checksum;
+mod crc32;
 mod edge;
 mod retry;
 mod stamp;

@@ -1,8 +1,5 @@
 //! The native methods of `NativeStatus.java`.
 
-use std::array;
-
-use shuffle_seal::stamp::{self, Status};
 use shuffle_seal::{Backend, Source, tally};
 
 use crate::edge::{Array, Env, Native, Throw, natives};
@@ -10,28 +7,7 @@ use crate::edge::{Array, Env, Native, Throw, natives};
 pub(crate) const NATIVES: &[Native] = natives![
     tallySizes => tally_sizes(sizes: Array<u8>, tag: i32, columns: Array<i32>) -> (),
     tallyBitmap => tally_bitmap(roaring: Array<u8>, tag: i32, columns: Array<i32>) -> (),
-    verifyBatch => verify_batch(records: Array<u8>, count: i32, shuffle_id: i32, partitions: i32) -> i64,
 ];
-
-/// Sets bit `i` if the seal of record `i` holds. `CompressedBatch.java` lays the records out, and keeps them few and short.
-fn verify_batch(env: &mut Env, records: Array<u8>, count: i32, shuffle_id: i32, partitions: i32) -> Result<i64, Throw> {
-    const IDS: usize = 4 + 8;
-    const EXTRA: usize = 8;
-    const STAMP: usize = 9;
-
-    let partitions = partitions as usize;
-    let records = env.critical().pin(records)?;
-    let mut intact = 0;
-    for (bit, record) in records.chunks_exact(IDS + EXTRA + partitions + STAMP).take(count as usize).enumerate() {
-        let map_index = i32::from_be_bytes(array::from_fn(|at| record[at]));
-        let map_id = i64::from_be_bytes(array::from_fn(|at| record[4 + at]));
-        let (extra, stored) = record[IDS..].split_at(EXTRA);
-        let (sizes, stamp) = stored.split_at(partitions);
-        let status = Status::new(shuffle_id, map_index, map_id, Source::CompressedSizes(sizes)).with_extra(extra);
-        intact |= i64::from(stamp::is_sealed(stamp, &status)) << bit;
-    }
-    Ok(intact)
-}
 
 fn tally_sizes(env: &mut Env, sizes: Array<u8>, tag: i32, columns: Array<i32>) -> Result<(), Throw> {
     in_one_pin(env, sizes, tag, columns, |sizes| Source::CompressedSizes(sizes))

@@ -104,13 +104,6 @@ pub fn verify(stamp: &[u8], status: &Status<'_>, epoch: Option<u32>) -> Result<V
     })
 }
 
-/// Whether the seal holds. It covers the stamped checksum and the sizes, so this finds all that [`verify`] does, but for
-/// one fault in 2^32, and cannot say what it found. For the JNI library, and no part of the stable API.
-#[doc(hidden)]
-pub fn is_sealed(stamp: &[u8], status: &Status<'_>) -> bool {
-    Parsed::read(stamp).is_some_and(|stamped| status.seal(stamped.head) == stamped.seal)
-}
-
 /// The epoch of a readable stamp that has one. Only [`verify`] proves it.
 pub fn epoch_of(stamp: &[u8]) -> Option<u32> {
     Parsed::read(stamp)?.epoch

@@ -58,7 +58,6 @@ fn the_verdict_says_what_changed() {
         (Status::new(3, 14, 160, SIZES), Verdict::DamagedFields),
     ] {
         assert_eq!(stamp::verify(&stamp(), &status, Some(6)), Ok(expected), "{status:?}");
-        assert_eq!(stamp::is_sealed(&stamp(), &status), expected == Verdict::Intact, "{status:?}");
         let in_another_epoch = if expected == Verdict::Intact { Verdict::Stale } else { expected };
         assert_eq!(stamp::verify(&stamp(), &status, Some(7)), Ok(in_another_epoch), "{status:?}");
     }
@@ -76,7 +75,6 @@ fn no_flipped_bit_of_the_stamp_is_intact_or_stale() {
             _ => Verdict::DamagedFields,
         };
         assert_eq!(stamp::verify(&damaged, &status(SIZES), Some(6)), Ok(expected), "bit {bit}");
-        assert!(!stamp::is_sealed(&damaged, &status(SIZES)), "bit {bit}");
     }
 }
 

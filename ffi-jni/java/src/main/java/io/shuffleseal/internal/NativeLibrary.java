@@ -46,6 +46,11 @@ public final class NativeLibrary {
     return OBSTACLE == null;
   }
 
+  /** As {@link #isUsable}, for a caller that must not throw, whatever the settings. */
+  static boolean isLoaded() {
+    return OBSTACLE == null;
+  }
+
   /**
    * Insists on the library, for a feature that has no plain Java form.
    *

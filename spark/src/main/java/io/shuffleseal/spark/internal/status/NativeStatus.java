@@ -13,6 +13,4 @@ final class NativeStatus {
   static native void tallySizes(byte[] sizes, int tag, int[] columns);
 
   static native void tallyBitmap(byte[] roaring, int tag, int[] columns);
-
-  static native long verifyBatch(byte[] records, int count, int shuffleId, int partitions);
 }

@@ -4,6 +4,7 @@ import io.shuffleseal.Algorithm;
 import io.shuffleseal.Verdict;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -131,16 +132,13 @@ public final class ShuffleCheck {
 
   private List<Damage> verifyRange(MapStatus[] statuses, int startMap, int endMap) {
     List<Damage> damage = new ArrayList<>();
-    CompressedBatch batch = new CompressedBatch(sealer.shuffleId, sealer.partitions);
-    for (int from = startMap; from < endMap; from += CompressedBatch.CAPACITY) {
-      int to = Math.min(from + CompressedBatch.CAPACITY, endMap);
-      long intact = batch.findIntact(statuses, from, to);
-      verified.add(Long.bitCount(intact));
-      for (int mapIndex = from; mapIndex < to; mapIndex++) {
-        MapStatus status = statuses[mapIndex];
-        if (status != null && (intact & 1L << (mapIndex - from)) == 0) {
-          verify(status, mapIndex).ifPresent(damage::add);
-        }
+    BitSet intact =
+        QuickCheck.findIntact(sealer.shuffleId, sealer.partitions, statuses, startMap, endMap);
+    verified.add(intact.cardinality());
+    for (int mapIndex = startMap; mapIndex < endMap; mapIndex++) {
+      MapStatus status = statuses[mapIndex];
+      if (status != null && !intact.get(mapIndex - startMap)) {
+        verify(status, mapIndex).ifPresent(damage::add);
       }
     }
     return damage;

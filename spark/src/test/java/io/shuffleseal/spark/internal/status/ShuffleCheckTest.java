@@ -6,11 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.shuffleseal.Algorithm;
 import io.shuffleseal.Verdict;
-import io.shuffleseal.internal.NativeLibrary;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -158,17 +156,13 @@ class ShuffleCheckTest {
   }
 
   @Test
-  void batchVouchesForIntactStatusesAndNoOthers() {
-    assumeTrue(NativeLibrary.isUsable());
+  void quickAndFullChecksTogetherCoverEachStatusOnce() {
     fill(Kind.COMPRESSED);
-    CompressedBatch batch = new CompressedBatch(1, PARTITIONS);
-    assertEquals(-1L, batch.findIntact(statuses, 0, 64));
     statuses[64] = null;
     statuses[65] = Kind.COMPRESSED.of(1_065, lengths[65]);
     statuses[66] = stamped(Kind.HIGHLY_COMPRESSED, 66);
     Internals.flip(statuses[68], 0);
     Internals.set(statuses[69], "_mapTaskId", 1L);
-    assertEquals(0b1100_1000, batch.findIntact(statuses, 64, 72));
     assertEquals(Arrays.asList(65, 68, 69), maps(check.verifyAll(statuses)));
     assertEquals(MAPS - 1, check.verified());
   }
