@@ -1,0 +1,52 @@
+package io.shuffleseal.spark.internal.journal;
+
+/** One damaged status, and what was done about it. A field is null where it is not known. */
+public final class Incident {
+  /** "map status" or "merge status". */
+  public String subject;
+
+  public int shuffleId;
+
+  /** Null for all maps, for a merge status, and in a summary. */
+  public Integer mapIndex;
+
+  public Long mapId;
+
+  /** Only a merge status has one. */
+  public Integer partition;
+
+  /** Above 1 in a summary of further statuses, which were damaged together and cured alike. */
+  public int statuses = 1;
+
+  /** Where the map's output is. */
+  public String outputHost;
+
+  public String outputExecutor;
+
+  /** Who found the damage. Null for the driver's own check. */
+  public String finderHost;
+
+  public String finderExecutor;
+
+  /** The reading stage. Null if the driver found the damage before any reader. */
+  public Integer stageId;
+
+  /** Free text for people, as are the symptom, the remark and the cure's description. */
+  public String place;
+
+  public String symptom;
+  public String remark;
+
+  /** At most the first 20. */
+  public int[] affectedPartitions;
+
+  public Integer affectedCount;
+
+  /** "refetch", "rebuild", "restore", "rerun", "unmerge", "retry", "fail" or "warn". */
+  public String cure;
+
+  public String cureDescription;
+
+  /** The time taken. */
+  public long millis;
+}
