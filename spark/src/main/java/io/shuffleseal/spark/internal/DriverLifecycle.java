@@ -4,7 +4,11 @@ import io.shuffleseal.spark.internal.compat.SparkInternals;
 import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
 import io.shuffleseal.spark.internal.driver.DriverGuard;
+import io.shuffleseal.spark.internal.driver.Protection;
 import io.shuffleseal.spark.internal.executor.ExecutorGuard;
+import io.shuffleseal.spark.internal.executor.LentCopies;
+import io.shuffleseal.spark.internal.journal.Coverage;
+import io.shuffleseal.spark.internal.journal.Journal;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.status.StatusLayout;
 import java.util.Collections;
@@ -23,16 +27,17 @@ public final class DriverLifecycle implements DriverPlugin {
   static final String ACTIVE = "active";
 
   private static final Logger LOG = LoggerFactory.getLogger(DriverLifecycle.class);
-  private static final String APPLICATION = "this application";
 
   private SparkEnv env;
+  private Journal journal;
   private Protection protection;
+  private DriverGuard driver;
 
   @Override
   public Map<String, String> init(SparkContext context, PluginContext plugin) {
     env = context.env();
     start(context, new Metrics(plugin.metricRegistry()));
-    return Collections.singletonMap(ACTIVE, String.valueOf(protection != null));
+    return Collections.singletonMap(ACTIVE, String.valueOf(driver != null));
   }
 
   private void start(SparkContext context, Metrics metrics) {
@@ -40,67 +45,63 @@ public final class DriverLifecycle implements DriverPlugin {
     for (String key : Settings.misspeltKeys(conf)) {
       LOG.warn("shuffle-seal has no setting {}, and ignores it. Keys are case-sensitive.", key);
     }
+    journal = new Journal(context);
     if (!Settings.isEnabled(conf)) {
       LOG.warn("shuffle-seal is loaded but off. To turn it on, set {}=true.", Settings.ENABLED);
+      Coverage off = new Coverage();
+      off.reason = Settings.ENABLED + " is off";
+      journal.announce(off);
       return;
     }
     Settings settings = new Settings(conf);
-    String startUpLine = settings.startUpLine();
-    Unsupported unsupported = new Unsupported(settings, metrics);
-    if (!install(context, unsupported)) {
-      return;
-    }
-
-    DriverGuard driver = new DriverGuard(context, settings, metrics);
-    DriverLink link = driver.start();
-    ExecutorGuard executor =
-        context.isLocal() ? new ExecutorGuard(env, settings, metrics, link) : null;
-    protection = new Protection(driver, executor, unsupported);
-    protection.start();
-    metrics.setProtected(true);
-    LOG.info(startUpLine);
-    if (conf.getBoolean("spark.shuffle.push.enabled", false)) {
-      LOG.warn(
-          "shuffle-seal does not cover the merged statuses of push-based shuffle. They are used as"
-              + " usual, and the statuses of maps are protected.");
-    }
-  }
-
-  private boolean install(SparkContext context, Unsupported unsupported) {
-    String obstacle;
+    protection = new Protection(settings, metrics, journal);
     try {
       StatusLayout.check();
       SparkInternals.check();
-      if (SealingShuffleManager.install(env)) {
-        return true;
-      }
-      obstacle = otherManager();
+      driver = new DriverGuard(context, settings, metrics, journal, protection);
     } catch (UnsupportedOperationException | LinkageError e) {
-      obstacle = "it does not know this Spark " + context.version() + " (" + e.getMessage() + ")";
+      refuse("it does not know this Spark " + context.version() + " (" + e.getMessage() + ")");
+      return;
     }
-    unsupported.raise(APPLICATION, obstacle);
-    return false;
+    DriverLink link = driver.start();
+    if (context.isLocal()) {
+      LentCopies copies = new LentCopies(driver::lend, driver.tracker::containsShuffle);
+      driver.tracker.guardReaders(new ExecutorGuard(env, settings, metrics, link, copies));
+    }
+    LOG.info(settings.startUpLine());
   }
 
-  /** By now Spark has made its shuffle manager, which a later plugin may have chosen. */
+  /** By now all plugins have started, and Spark has made its shuffle manager. */
   @Override
   public void registerMetrics(String appId, PluginContext plugin) {
-    if (protection != null && !(env.shuffleManager() instanceof SealingShuffleManager)) {
-      protection.unsupported.raise(APPLICATION, otherManager());
-      shutdown();
+    journal.start();
+    if (driver == null) {
+      return;
+    }
+    if (env.mapOutputTracker() == driver.tracker) {
+      driver.announce();
+    } else {
+      refuse("another plugin has put in a " + env.mapOutputTracker().getClass().getName());
     }
   }
 
-  private String otherManager() {
-    return "it works only with Spark's sort shuffle, and the shuffle manager is "
-        + SealingShuffleManager.nameOfChosen(env);
+  /** Returns only if the operator has chosen to run unprotected. */
+  private void refuse(String why) {
+    protection
+        .cannotProtect("this application", why)
+        .ifPresent(
+            refusal -> {
+              throw new UnsupportedOperationException(refusal);
+            });
   }
 
   @Override
   public void shutdown() {
-    if (protection != null) {
-      protection.stop();
-      protection = null;
+    if (driver != null) {
+      driver.stop();
+    }
+    if (journal != null) {
+      journal.stop();
     }
   }
 }

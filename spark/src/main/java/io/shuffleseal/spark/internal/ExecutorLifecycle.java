@@ -1,15 +1,19 @@
 package io.shuffleseal.spark.internal;
 
+import io.shuffleseal.spark.internal.compat.HookedMaster;
+import io.shuffleseal.spark.internal.compat.HookedWorker;
 import io.shuffleseal.spark.internal.compat.SparkInternals;
 import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
 import io.shuffleseal.spark.internal.executor.ExecutorGuard;
+import io.shuffleseal.spark.internal.executor.FetchedCopies;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.status.StatusLayout;
 import java.util.Map;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -17,26 +21,53 @@ import org.slf4j.LoggerFactory;
  * the JVM ends, so that tasks which finish during shutdown are still stamped and checked.
  */
 public final class ExecutorLifecycle implements ExecutorPlugin {
+  private static final Logger LOG = LoggerFactory.getLogger(ExecutorLifecycle.class);
+
+  private volatile ExecutorGuard guard;
+
   @Override
   public void init(PluginContext plugin, Map<String, String> fromDriver) {
+    SparkEnv env = SparkEnv.get();
     if (plugin.executorID().equals("driver")) {
-      return; // Local mode: the driver has started this part itself.
+      // Local mode: the driver has started this part itself.
+      if (env.mapOutputTracker() instanceof HookedMaster) {
+        guard = (ExecutorGuard) ((HookedMaster) env.mapOutputTracker()).readers();
+      }
+      return;
     }
     Metrics metrics = new Metrics(plugin.metricRegistry());
     if (!Boolean.parseBoolean(fromDriver.get(DriverLifecycle.ACTIVE))) {
       return;
     }
-    SparkEnv env = SparkEnv.get();
     Settings settings = new Settings(env.conf());
-    // One executor cannot opt out, so a failure here stops it whatever onUnsupported says.
+    try {
+      start(env, settings, metrics);
+    } catch (Exception | LinkageError e) {
+      // One executor cannot opt out, so this stops it whatever onUnsupported says.
+      if (settings.rules().intervenes()) {
+        throw e;
+      }
+      LOG.warn("shuffle-seal could not start on this executor, which runs UNPROTECTED", e);
+    }
+  }
+
+  private void start(SparkEnv env, Settings settings, Metrics metrics) {
+    String startUpLine = settings.startUpLine();
     StatusLayout.check();
     SparkInternals.check();
-    if (!SealingShuffleManager.install(env)) {
-      return; // A later plugin chose another manager, and the driver has said so.
-    }
-    ExecutorGuard executor = new ExecutorGuard(env, settings, metrics, DriverLink.connect(env));
-    new Protection(null, executor, null).start();
+    HookedWorker tracker = HookedWorker.copyOf(env);
+    DriverLink driver = DriverLink.connect(env);
+    FetchedCopies copies = new FetchedCopies(tracker, driver, settings.rules());
+    guard = new ExecutorGuard(env, settings, metrics, driver, copies);
+    tracker.install(env, guard);
     metrics.setProtected(true);
-    LoggerFactory.getLogger(ExecutorLifecycle.class).info(settings.startUpLine());
+    LOG.info(startUpLine);
+  }
+
+  @Override
+  public void onTaskStart() {
+    if (guard != null) {
+      guard.beforeTask();
+    }
   }
 }

@@ -1,23 +1,25 @@
 package io.shuffleseal.spark.bench;
 
 import io.shuffleseal.ShuffleSeal;
+import io.shuffleseal.spark.internal.status.BlockRange;
+import io.shuffleseal.spark.internal.status.Internals;
+import io.shuffleseal.spark.internal.status.Listing;
+import io.shuffleseal.spark.internal.status.ReadCheck;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
 import java.nio.ByteBuffer;
 import java.nio.file.Paths;
 import java.util.Collections;
 import java.util.function.IntFunction;
-import java.util.function.IntUnaryOperator;
 import java.util.zip.CRC32;
 import org.apache.spark.HashPartitioner;
-import org.apache.spark.MapOutputTracker$;
 import org.apache.spark.MapOutputTrackerMaster;
+import org.apache.spark.MapSizesByExecutorId;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.util.SizeEstimator;
-import scala.Option;
 import scala.Tuple2;
 
 /** Times each of the plugin's checks beside the work that Spark does at the same place. */
@@ -64,25 +66,21 @@ public final class CheckBenchmark {
     }
   }
 
-  /** As in the plugin, the check follows Spark's pass over the same statuses. */
+  /** As in the plugin, the check follows Spark's pass over the statuses, and takes its result. */
   private void reader(String what, Workload shuffle, int maps, int partitions) {
-    ShuffleCheck check = shuffle.newCheck();
     MapStatus[] statuses = shuffle.statuses;
-    IntUnaryOperator map = turn -> turn * maps % READER_MAPS;
-    IntUnaryOperator partition = turn -> turn * 67 % (shuffle.partitions - partitions + 1);
+    ReadCheck check = new ReadCheck(shuffle.newCheck(), statuses);
+    IntFunction<BlockRange> range =
+        turn -> {
+          int map = turn * maps % READER_MAPS;
+          int partition = turn * 67 % (shuffle.partitions - partitions + 1);
+          return new BlockRange(map, map + maps, partition, partition + partitions);
+        };
+    MapSizesByExecutorId[] listed = {null};
     Race race =
         Race.of(
-            turn -> {
-              int m = map.applyAsInt(turn);
-              int p = partition.applyAsInt(turn);
-              return Workload.intact(check.checkRead(statuses, m, m + maps, p, p + partitions));
-            },
-            turn -> {
-              int m = map.applyAsInt(turn);
-              int p = partition.applyAsInt(turn);
-              return MapOutputTracker$.MODULE$.convertMapStatuses(
-                  Workload.ID, p, p + partitions, statuses, m, m + maps, Option.empty());
-            });
+            turn -> Workload.intact(check.check(range.apply(turn), new Listing(listed[0].iter()))),
+            turn -> listed[0] = Internals.convert(statuses, range.apply(turn)));
     row(what, shuffle, race, "convertMapStatuses");
   }
 
@@ -106,8 +104,8 @@ public final class CheckBenchmark {
     Workload shuffle = new Workload(maps, SCALE_PARTITIONS, 0.5);
     IntFunction<Object> fullCheck =
         turn -> {
-          ShuffleCheck check = shuffle.newCheck();
-          Workload.intact(check.checkRead(shuffle.statuses, 0, maps, turn, turn + 1));
+          ReadCheck check = new ReadCheck(shuffle.newCheck(), shuffle.statuses);
+          Workload.intact(check.check(BlockRange.ofPartition(turn), null));
           return check;
         };
     Race race = Race.of(fullCheck, turn -> patchedCheck(shuffle.statuses, shuffle.partitions));
@@ -118,12 +116,13 @@ public final class CheckBenchmark {
             + PATCH_SAMPLE
             + " statuses; "
             + setting;
+    long statusBytes = SizeEstimator.estimate(shuffle.statuses);
     report.row("full check", shuffle.label, ours, patch, "ms", note);
     report.row(
         "full check, memory kept",
         shuffle.label,
-        SizeEstimator.estimate(fullCheck.apply(0)) / 1e6,
-        SizeEstimator.estimate(shuffle.statuses) / 1e6,
+        (SizeEstimator.estimate(fullCheck.apply(0)) - statusBytes) / 1e6,
+        statusBytes / 1e6,
         "MB",
         "the baseline is the statuses themselves; both by Spark's SizeEstimator");
     if (maps == SCALE_MAPS) {

@@ -1,6 +1,5 @@
 package io.shuffleseal.spark.bench;
 
-import io.shuffleseal.Algorithm;
 import io.shuffleseal.spark.internal.status.Damage;
 import io.shuffleseal.spark.internal.status.Internals;
 import io.shuffleseal.spark.internal.status.Kind;
@@ -13,8 +12,6 @@ import org.apache.spark.scheduler.MapStatus;
 
 /** The stamped statuses of a made-up shuffle. Each is deserialized, as Spark's are. */
 final class Workload {
-  static final int ID = 0;
-
   /** Distinct sets of lengths: too many for a branch predictor, and quicker than one per map. */
   private static final int PATTERNS = 251;
 
@@ -51,7 +48,7 @@ final class Workload {
   }
 
   ShuffleCheck newCheck() {
-    return new ShuffleCheck(ID, partitions, Algorithm.CRC32);
+    return Internals.newCheck(partitions);
   }
 
   /** A false alarm would be timed as a success otherwise. */

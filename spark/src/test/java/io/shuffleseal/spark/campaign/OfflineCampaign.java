@@ -1,7 +1,7 @@
 package io.shuffleseal.spark.campaign;
 
 import io.shuffleseal.spark.internal.status.Internals;
-import io.shuffleseal.spark.internal.status.ShuffleCheck;
+import io.shuffleseal.spark.internal.status.ReadCheck;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -65,15 +65,14 @@ public final class OfflineCampaign {
         countWithoutSeal(faults, subject, Optional.of(subject.stock));
         bit.flip();
       }
-      MapStatus[] statuses = {subject.stamped};
       for (HeapBits.Bit bit : HeapBits.of(subject.stamped)) {
-        ShuffleCheck executor = subject.afterFullCheck();
+        ReadCheck executor = subject.afterFullCheck();
         bit.flip();
         Outcome outcome = subject.sealed(subject.stamped);
         Outcome unchecked = subject.unchecked(subject.stamped);
         if (unchecked.isSilent()) {
           int partition = subject.affectedPartition(subject.stamped);
-          if (executor.checkRead(statuses, 0, 1, partition, partition + 1).isEmpty()) {
+          if (!subject.findsDamage(executor, partition)) {
             outcome = unchecked;
           }
         }

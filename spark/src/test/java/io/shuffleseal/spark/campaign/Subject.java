@@ -1,8 +1,10 @@
 package io.shuffleseal.spark.campaign;
 
 import io.shuffleseal.Algorithm;
+import io.shuffleseal.spark.internal.status.BlockRange;
 import io.shuffleseal.spark.internal.status.Internals;
 import io.shuffleseal.spark.internal.status.Kind;
+import io.shuffleseal.spark.internal.status.ReadCheck;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -98,12 +100,18 @@ final class Subject {
   }
 
   /** An executor's check that has already seen {@link #stamped} intact. */
-  ShuffleCheck afterFullCheck() {
-    ShuffleCheck executor = newCheck();
-    if (!executor.checkRead(new MapStatus[] {stamped}, 0, 1, 0, 1).isEmpty()) {
+  ReadCheck afterFullCheck() {
+    ReadCheck executor = new ReadCheck(check, new MapStatus[] {stamped});
+    if (findsDamage(executor, 0)) {
       throw new IllegalStateException("false alarm on an undamaged status");
     }
     return executor;
+  }
+
+  /** Whether the reader of a partition objects to the blocks that Spark lists for it. */
+  boolean findsDamage(ReadCheck executor, int partition) {
+    BlockRange range = BlockRange.ofPartition(partition);
+    return !executor.check(range, Internals.list(new MapStatus[] {stamped}, range)).isEmpty();
   }
 
   /** A partition whose reader would ask for other blocks than it should. There must be one. */
@@ -119,7 +127,7 @@ final class Subject {
   }
 
   private ShuffleCheck newCheck() {
-    return new ShuffleCheck(0, lengths.length, Algorithm.CRC32);
+    return new ShuffleCheck(0, lengths.length, Algorithm.CRC32, verified -> {});
   }
 
   private long patchChecksum(IntToLongFunction sizes) {

@@ -29,6 +29,8 @@ public final class App implements AutoCloseable {
   public static final String ALGORITHM = "spark.shuffle.mapStatus.checksum.algorithm";
   public static final String RECOVERY = "spark.shuffleSeal.recovery";
   public static final String ON_UNSUPPORTED = "spark.shuffleSeal.onUnsupported";
+  public static final String REBUILD_BYTES = "spark.shuffleSeal.rebuild.maxBytes";
+  public static final String REBUILD_TIME = "spark.shuffleSeal.rebuild.maxTime";
 
   /** Code to run on executors. */
   public interface Probe<T> extends Callable<T>, Serializable {}
@@ -68,7 +70,13 @@ public final class App implements AutoCloseable {
 
   /** Stock Spark with executors of one core each, in JVMs of their own. */
   public static SparkConf cluster(int executors) {
-    return local().setMaster("local-cluster[" + executors + ",1,1024]");
+    return cluster(executors, 1);
+  }
+
+  public static SparkConf cluster(int executors, int cores) {
+    return local()
+        .setMaster("local-cluster[" + executors + "," + cores + ",1024]")
+        .set("spark.executor.cores", String.valueOf(cores));
   }
 
   public static SparkConf withPlugin(SparkConf stock) {
@@ -106,15 +114,18 @@ public final class App implements AutoCloseable {
 
   /** Runs once on each executor: every task holds its core until all have started. */
   public <T> List<T> onEachExecutor(Probe<T> probe) {
-    int executors = Math.max(1, executorCount());
-    Gate all = new Gate(executors);
+    int tasks = Math.max(1, executorCount() * spark.getConf().getInt("spark.executor.cores", 1));
+    Gate all = new Gate(tasks);
     return spark
-        .parallelize(Collections.nCopies(executors, 0), executors)
-        .map(
+        .parallelize(Collections.nCopies(tasks, 0), tasks)
+        .flatMap(
             unused -> {
               all.countDown();
               all.await();
-              return probe.call();
+              boolean isFirst = System.getProperties().putIfAbsent(all.name(), "") == null;
+              return isFirst
+                  ? Collections.singleton(probe.call()).iterator()
+                  : Collections.<T>emptyIterator();
             })
         .collect();
   }

@@ -5,34 +5,60 @@ import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.apache.spark.scheduler.CompressedMapStatus;
 import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.storage.BlockManagerId;
 import org.roaringbitmap.RoaringBitmap;
+import scala.Option;
 
 /** Ways to damage a shuffle's statuses, with or without stamps. Most strike map 1. */
 public enum Fault implements Place.Damage {
-  BLOCK_EMPTIED(1, 0),
-  BLOCK_FILLED(1, 0),
-  STATUS_EMPTIED(1, 0),
-  /** Only for a HighlyCompressedMapStatus. */
-  AVERAGE_ZEROED(1, 0),
-  SIZES_OF_ANOTHER_MAP(1, 0),
-  SEVERAL_STATUSES(3, 0),
-  WRONG_MAP_ID(1, 1),
+  BLOCK_EMPTIED,
+  BLOCK_FILLED,
+  STATUS_EMPTIED,
+  /** Only for a HighlyCompressedMapStatus, as is the next. */
+  AVERAGE_ZEROED,
+  AVERAGE_NEGATIVE,
+  SIZES_OF_ANOTHER_MAP,
+  SEVERAL_STATUSES(3),
+  WRONG_MAP_ID,
   /** Empties a block too, so that there is something to lose. */
-  STAMP(1, 1),
+  STAMP,
   /** More of them than a stage has attempts. */
-  FIVE_STAMPS(5, 5);
+  FIVE_STAMPS(5),
+  STATUS_OF_ANOTHER_MAP,
+  /** Only for a CompressedMapStatus. */
+  SIZES_CUT_SHORT,
+  SIZES_NULL,
+  SLOT_NULL,
+  LOCATION_NULL,
+  /** To another executor that has written a map, or else to an id that none has. */
+  LOCATION_CHANGED,
+  /** Only from Spark 4.1. */
+  ROW_CHECKSUM;
 
   public static final int VICTIM = 1;
 
   /** How many statuses it damages. */
   public final int victims;
 
-  /** How many of them cannot be rebuilt. */
-  public final int beyondRebuild;
+  Fault() {
+    this(1);
+  }
 
-  Fault(int victims, int beyondRebuild) {
+  Fault(int victims) {
     this.victims = victims;
-    this.beyondRebuild = beyondRebuild;
+  }
+
+  /** Whether it can strike this kind of status on this Spark. */
+  boolean suits(boolean isHighlyCompressed) {
+    switch (this) {
+      case AVERAGE_ZEROED:
+      case AVERAGE_NEGATIVE:
+        return isHighlyCompressed;
+      case SIZES_CUT_SHORT:
+        return !isHighlyCompressed;
+      default:
+        return this != ROW_CHECKSUM || Internals.hasRowChecksum();
+    }
   }
 
   @Override
@@ -51,6 +77,34 @@ public enum Fault implements Place.Damage {
       case AVERAGE_ZEROED:
         Internals.set(victim, "avgSize", 0L);
         break;
+      case AVERAGE_NEGATIVE:
+        Internals.set(victim, "avgSize", -1L);
+        break;
+      case STATUS_OF_ANOTHER_MAP:
+        statuses[VICTIM] = statuses[0];
+        break;
+      case SIZES_CUT_SHORT:
+        Internals.set(
+            victim, "compressedSizes", Arrays.copyOf(Internals.compressedSizes(victim), 1));
+        break;
+      case SIZES_NULL:
+        Internals.set(
+            victim,
+            victim instanceof CompressedMapStatus ? "compressedSizes" : "emptyBlocks",
+            null);
+        break;
+      case SLOT_NULL:
+        statuses[VICTIM] = null;
+        break;
+      case LOCATION_NULL:
+        victim.updateLocation(null);
+        break;
+      case LOCATION_CHANGED:
+        victim.updateLocation(elsewhere(victim.location(), statuses));
+        break;
+      case ROW_CHECKSUM:
+        Internals.set(victim, "_checksumVal", (Long) Internals.get(victim, "_checksumVal") ^ 0x55);
+        break;
       case SIZES_OF_ANOTHER_MAP:
         copySizes(statuses[0], victim, partitions);
         break;
@@ -67,6 +121,14 @@ public enum Fault implements Place.Damage {
         Arrays.stream(statuses, 0, victims).forEach(each -> damageStampAndBlock(each, partitions));
         break;
     }
+  }
+
+  private static BlockManagerId elsewhere(BlockManagerId home, MapStatus[] statuses) {
+    return Arrays.stream(statuses)
+        .filter(status -> status != null && !status.location().equals(home))
+        .map(MapStatus::location)
+        .findAny()
+        .orElseGet(() -> BlockManagerId.apply("77", home.host(), home.port(), Option.empty()));
   }
 
   private static IntStream blocks(MapStatus status, int partitions, boolean empty) {

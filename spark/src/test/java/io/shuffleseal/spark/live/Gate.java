@@ -23,6 +23,20 @@ public final class Gate implements Serializable {
     }
   }
 
+  private Gate(File folder) {
+    this.folder = folder;
+    this.count = 1;
+  }
+
+  /** The gate of this {@link #name}, which must open at the first call. */
+  static Gate named(String name) {
+    return new Gate(new File(name));
+  }
+
+  String name() {
+    return folder.getPath();
+  }
+
   public void countDown() {
     try {
       Files.createTempFile(folder.toPath(), "arrival", "");

@@ -43,7 +43,7 @@ class HealthyLocalIT {
                   .partitionBy(new HashPartitioner(partitions));
           assertEquals(rows, shuffled.values().collect());
           ShuffleHandle chosen = Shuffle.dependencyOf(shuffled).shuffleHandle();
-          assertEquals(handle, Internals.get(chosen, "stock").getClass().getSimpleName());
+          assertEquals(handle, chosen.getClass().getSimpleName());
         }
       }
       assertEquals(16, App.metric("stamped"));

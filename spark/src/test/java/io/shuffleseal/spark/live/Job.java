@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toList;
 
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.apache.spark.api.java.JavaRDD;
 
 /** A job with a shuffle to damage, and with rows that are known without Spark. */
@@ -21,6 +22,33 @@ public interface Job {
 
   default Staged stage(App app) {
     return stage(app, shuffle -> {});
+  }
+
+  /** Whether its statuses are HighlyCompressedMapStatuses. */
+  default boolean isHighlyCompressed() {
+    return false;
+  }
+
+  /**
+   * The same job, but the maps that a fault strikes lose their index files, and so have to rerun.
+   */
+  default Job withoutIndexFiles(Fault fault) {
+    Job whole = this;
+    int first = fault.victims == 1 ? Fault.VICTIM : 0;
+    return new Job() {
+      @Override
+      public List<String> expectedRows() {
+        return whole.expectedRows();
+      }
+
+      @Override
+      public Staged stage(App app, Consumer<Shuffle> beforePlanning) {
+        Consumer<Shuffle> loss =
+            shuffle ->
+                IntStream.range(first, first + fault.victims).forEach(shuffle::loseIndexFile);
+        return whole.stage(app, loss.andThen(beforePlanning));
+      }
+    };
   }
 
   /** A job whose last stage can be run, any number of times. */

@@ -21,7 +21,7 @@ class OtherJdkIT {
       Repairs.assertRepaired(app, RddJob.COMPRESSED, Fault.BLOCK_EMPTIED, Place.SERIALIZED_CACHE);
       Repairs.assertRepaired(
           app, RddJob.HIGHLY_COMPRESSED, Fault.BLOCK_EMPTIED, Place.DRIVER_OBJECT);
-      Repairs.assertRepaired(app, RddJob.COMPRESSED, Fault.STAMP, Place.DRIVER_OBJECT);
+      Repairs.assertRerun(app, RddJob.COMPRESSED, Fault.STAMP);
     }
   }
 }

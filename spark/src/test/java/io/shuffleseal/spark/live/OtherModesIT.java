@@ -6,9 +6,12 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkException;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -25,6 +28,11 @@ class OtherModesIT {
       }
       assertRetried(app, JOB, Place.DRIVER_OBJECT, Fault.FIVE_STAMPS);
       assertRetried(app, RddJob.INDETERMINATE, Place.DRIVER_OBJECT, Fault.BLOCK_EMPTIED);
+      int blamed = app.removedBlockManagers();
+      Job.Staged misplaced = Place.DRIVER_OBJECT.stage(app, JOB, Fault.LOCATION_CHANGED);
+      assertEquals(JOB.expectedRows(), misplaced.rows());
+      assertEquals(1, misplaced.shuffle.rerunMaps());
+      assertEquals(blamed, app.removedBlockManagers());
       if (executors == 0) {
         assertRetried(app, SqlJob.REBALANCE, Place.DRIVER_OBJECT, Fault.BLOCK_EMPTIED);
       }
@@ -60,7 +68,7 @@ class OtherModesIT {
     app.log.clear();
     Job.Staged staged = place.stage(app, job, Fault.BLOCK_EMPTIED);
     String message = assertThrows(SparkException.class, staged::rows).getMessage();
-    assertIncidents(app, 1, place, "Partitions affected: 0. Cure: none");
+    assertIncidents(app, 1, place, "Affected: partition 0. Cure: none");
     assertTrue(message.contains(app.log.incidents().get(0).replace("WARN ", "")), message);
     assertThrows(SparkException.class, staged::rows);
   }
@@ -86,13 +94,40 @@ class OtherModesIT {
     }
   }
 
+  /** Where stock Spark fails or loses rows, so does {@code warn}, and where it does not, not. */
+  @Test
+  void warnChangesNoOutcome() {
+    SparkConf warn = App.withPlugin(App.local()).set(App.RECOVERY, "warn");
+    assertEquals(outcomes(App.local()), outcomes(warn));
+  }
+
+  private static Map<Fault, String> outcomes(SparkConf conf) {
+    Map<Fault, String> outcomes = new EnumMap<>(Fault.class);
+    try (App app = new App(conf)) {
+      for (Fault fault : Fault.values()) {
+        // A null slot stops the application, and a map id's effect depends on the tasks' order.
+        if (fault != Fault.SLOT_NULL && fault != Fault.WRONG_MAP_ID && fault.suits(false)) {
+          Job.Staged staged = Place.DRIVER_OBJECT.stage(app, JOB, fault);
+          try {
+            outcomes.put(fault, staged.rows() + ", maps rerun: " + staged.shuffle.rerunMaps());
+          } catch (Exception e) {
+            outcomes.put(fault, e.getClass().getName());
+          }
+          // Or a null location would stop the application at the next fetch failure.
+          app.tracker().unregisterShuffle(staged.shuffle.id);
+        }
+      }
+    }
+    return outcomes;
+  }
+
   private static void assertOnlyReported(App app, Job job, Place place) {
     app.log.clear();
     Job.Staged staged = place.stage(app, job, Fault.BLOCK_EMPTIED);
     List<String> rows = staged.rows();
     assertNotEquals(job.expectedRows(), rows);
     assertEquals(rows, staged.rows());
-    assertIncidents(app, 1, place, "Partitions affected: 0. Cure: none");
+    assertIncidents(app, 1, place, "Affected: partition 0. Cure: none");
   }
 
   private static void assertIncidents(App app, int count, Place place, String cure) {

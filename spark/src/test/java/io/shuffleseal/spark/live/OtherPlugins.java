@@ -4,21 +4,40 @@ import java.util.Collections;
 import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
 import org.apache.spark.api.plugin.SparkPlugin;
-import org.apache.spark.shuffle.sort.SortShuffleManager;
 
-/** Plugins and a shuffle manager that set up what no setting can. */
+/** Plugins that set up what no setting can. */
 public final class OtherPlugins {
   private OtherPlugins() {}
 
-  /** Somebody else's shuffle manager. */
-  public static final class OtherManager extends SortShuffleManager {
-    public OtherManager(SparkConf conf) {
-      super(conf);
+  /** Keeps the last of a {@link Query}'s maps waiting at a gate, with no change to its plan. */
+  public static final class HoldLastMap implements SparkPlugin, ExecutorPlugin {
+    static final String GATE = "holdLastMap.gate";
+
+    @Override
+    public DriverPlugin driverPlugin() {
+      return null;
     }
+
+    @Override
+    public ExecutorPlugin executorPlugin() {
+      return this;
+    }
+
+    @Override
+    public void onTaskStart() {
+      String gate = TaskContext.get().getLocalProperty(GATE);
+      if (gate != null && TaskContext.getPartitionId() == Query.MAPS - 1) {
+        Gate.named(gate).await();
+      }
+    }
+
+    @Override
+    public void shutdown() {}
   }
 
   /** Turns the native library off on executor 0. */

@@ -2,9 +2,8 @@ package io.shuffleseal.spark.live;
 
 import io.shuffleseal.spark.internal.status.Internals;
 import java.io.Serializable;
-import org.apache.spark.MapOutputTrackerMaster;
+import java.util.Arrays;
 import org.apache.spark.MapOutputTrackerWorker;
-import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.scheduler.MapStatus;
 
@@ -55,21 +54,11 @@ public enum Place {
     return staged;
   }
 
-  /** Has Spark serialize damaged copies, and then puts the healthy statuses back. */
-  private static void damageSerializedCache(Shuffle shuffle, Damage damage) {
-    MapStatus[] statuses = shuffle.statuses();
-    MapStatus[] healthy = statuses.clone();
-    for (int map = 0; map < statuses.length; map++) {
-      statuses[map] = Internals.copy(healthy[map]);
-    }
-    damage.apply(statuses, shuffle.partitions);
-    MapOutputTrackerMaster tracker = shuffle.app.tracker();
-    SparkConf conf = shuffle.app.spark.getConf();
-    int broadcastFrom =
-        (int) conf.getSizeAsBytes("spark.shuffle.mapOutput.minSizeForBroadcast", "512k");
-    shuffle.record().invalidateSerializedMapOutputStatusCache();
-    shuffle.record().serializedMapStatus(tracker.broadcastManager(), false, broadcastFrom, conf);
-    System.arraycopy(healthy, 0, statuses, 0, statuses.length);
+  static void damageSerializedCache(Shuffle shuffle, Damage damage) {
+    MapStatus[] copies =
+        Arrays.stream(shuffle.statuses()).map(Internals::copy).toArray(MapStatus[]::new);
+    damage.apply(copies, shuffle.partitions);
+    shuffle.serveInstead(copies);
   }
 
   private static void damageExecutorCaches(Shuffle shuffle, Damage damage) {

@@ -6,22 +6,27 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.shuffleseal.spark.internal.compat.Watcher;
 import io.shuffleseal.spark.internal.status.Internals;
+import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.UnaryOperator;
+import java.util.function.Supplier;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
-import org.apache.spark.TaskContext$;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.shuffle.FetchFailedException;
+import org.apache.spark.sql.execution.adaptive.ShufflePartitionsUtil;
 import org.junit.jupiter.api.Test;
+import scala.Option;
 import scala.Tuple2;
 
 /** AQE plans on the driver, from the same statuses that readers use. */
 class PlanningIT {
+  private volatile Object watcher;
+
   @Test
   void plansAndSizesAreThoseOfStockSpark() {
     List<String> stock = plans(App.local());
@@ -49,31 +54,39 @@ class PlanningIT {
   }
 
   @Test
-  void statisticsHideNoPartitionWhileAStatusIsUnreadableOrWithdrawn() {
+  void plansHideNoMapWhileAStatusIsUnreadableOrWithdrawn() {
     try (App app = new App(App.withPlugin(App.local()).set(App.RECOVERY, "retry"))) {
       JavaPairRDD<Integer, Integer> shuffled =
           app.spark
-              .parallelizePairs(Arrays.asList(new Tuple2<>(0, 0), new Tuple2<>(1, 1)), 2)
+              .parallelizePairs(Arrays.asList(new Tuple2<>(1, 0), new Tuple2<>(1, 1)), 2)
               .partitionBy(new HashPartitioner(2));
       assertEquals(2, shuffled.count());
       ShuffleDependency<?, ?, ?> shuffle = Shuffle.dependencyOf(shuffled);
       MapStatus[] statuses =
           app.tracker().shuffleStatuses().get(shuffle.shuffleId()).get().mapStatuses();
 
+      long mapId = statuses[1].mapId();
       Internals.set(statuses[1], "compressedSizes", new byte[0]);
+      assertTrue(splitsOfSkewedPartition(shuffle).isDefined());
       assertTrue(app.tracker().getStatistics(shuffle).bytesByPartitionId()[1] > 0);
 
       // A reader outside any job withdraws the status, and nothing reruns the map.
       assertThrows(
           FetchFailedException.class,
-          () ->
-              app.spark
-                  .env()
-                  .shuffleManager()
-                  .getReader(shuffle.shuffleHandle(), 0, 2, TaskContext$.MODULE$.empty(), null));
+          () -> app.tracker().getMapSizesByExecutorId(shuffle.shuffleId(), 1));
       assertNull(statuses[1]);
       assertTrue(app.tracker().getStatistics(shuffle).bytesByPartitionId()[1] > 0);
+      assertTrue(splitsOfSkewedPartition(shuffle).isDefined());
+
+      // Decommissioning reports that it has moved the withdrawn output.
+      app.tracker().updateMapOutput(shuffle.shuffleId(), mapId, statuses[0].location());
+      assertNull(statuses[1]);
     }
+  }
+
+  /** Defined if both maps have a part of partition 1. */
+  private static Option<?> splitsOfSkewedPartition(ShuffleDependency<?, ?, ?> shuffle) {
+    return ShufflePartitionsUtil.createSkewPartitionSpecs(shuffle.shuffleId(), 1, 1, 0);
   }
 
   /** Readers check either way, but AQE gives the emptied partition to none of them. */
@@ -84,19 +97,30 @@ class PlanningIT {
       Place.Damage damage = Fault.BLOCK_EMPTIED;
       assertEquals(job.expectedRows(), Place.DRIVER_OBJECT.stage(app, job, damage).rows());
 
-      Object[] check = new Object[1];
       Job.Staged unchecked =
           job.stage(
               app,
               shuffle -> {
                 damage.apply(shuffle.statuses(), shuffle.partitions);
-                check[0] = Internals.get(shuffle.record(), "hook");
-                Internals.set(shuffle.record(), "hook", UnaryOperator.identity());
+                skipCheckBeforePlanning(shuffle);
               });
-      Internals.set(unchecked.shuffle.record(), "hook", check[0]);
       List<String> allButOne =
           job.expectedRows().stream().filter(row -> !row.equals("150 2")).collect(toList());
+      Internals.set(unchecked.shuffle.record(), "watcher", watcher);
       assertEquals(allButOne, unchecked.rows());
     }
+  }
+
+  private void skipCheckBeforePlanning(Shuffle shuffle) {
+    watcher = Internals.get(shuffle.record(), "watcher");
+    Object careless =
+        Proxy.newProxyInstance(
+            Watcher.class.getClassLoader(),
+            new Class<?>[] {Watcher.class},
+            (proxy, method, arguments) ->
+                method.getName().equals("plan")
+                    ? ((Supplier<?>) arguments[0]).get()
+                    : method.invoke(watcher, arguments));
+    Internals.set(shuffle.record(), "watcher", careless);
   }
 }

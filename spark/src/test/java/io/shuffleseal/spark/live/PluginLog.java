@@ -31,7 +31,7 @@ public final class PluginLog extends AbstractAppender implements AutoCloseable {
   }
 
   public List<String> incidents() {
-    return startingWith("WARN Damaged map status");
+    return startingWith("WARN Damaged ");
   }
 
   public void clear() {

@@ -47,6 +47,11 @@ public final class RddJob implements Job {
   }
 
   @Override
+  public boolean isHighlyCompressed() {
+    return partitions > 2000;
+  }
+
+  @Override
   public Staged stage(App app, Consumer<Shuffle> beforePlanning) {
     int earlierId = app.spark.sc().newShuffleId();
     JavaRDD<String> lastStage = shuffled(app).coalesce(TASKS);

@@ -14,21 +14,26 @@ import java.util.concurrent.locks.LockSupport;
 import org.apache.spark.MapOutputTrackerWorker;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.scheduler.MergeStatus;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The recovery ladder across two executor JVMs, where the statuses have copies. */
+/**
+ * The recovery ladder across two executor JVMs, where the statuses have copies and readers race.
+ */
 class RepairClusterIT {
   private static App app;
 
   @BeforeAll
   static void start() {
-    app = App.start(App.withPlugin(App.cluster(2)), 2);
+    app = App.start(App.withPlugin(App.cluster(2, 2)), 2);
   }
 
   @AfterAll
@@ -50,8 +55,13 @@ class RepairClusterIT {
       cases.add(Arguments.of(RddJob.COMPRESSED, Fault.SEVERAL_STATUSES, place));
       cases.add(Arguments.of(RddJob.COMPRESSED, Fault.WRONG_MAP_ID, place));
       cases.add(Arguments.of(RddJob.HIGHLY_COMPRESSED, Fault.AVERAGE_ZEROED, place));
+      cases.add(Arguments.of(RddJob.COMPRESSED, Fault.SLOT_NULL, place));
+      cases.add(Arguments.of(RddJob.COMPRESSED, Fault.LOCATION_CHANGED, place));
     }
     cases.add(Arguments.of(RddJob.HIGHLY_COMPRESSED, Fault.BLOCK_EMPTIED, Place.DRIVER_OBJECT));
+    for (Fault fault : Arrays.asList(Fault.SIZES_NULL, Fault.LOCATION_NULL)) {
+      cases.add(Arguments.of(RddJob.COMPRESSED, fault, Place.EXECUTOR_CACHE_AFTER_READS));
+    }
     cases.add(Arguments.of(RddJob.INDETERMINATE, Fault.STAMP, Place.SERIALIZED_CACHE));
     cases.add(Arguments.of(SqlJob.COALESCED, Fault.BLOCK_EMPTIED, Place.EXECUTOR_CACHE));
     cases.add(Arguments.of(SqlJob.LOCAL_READER, Fault.BLOCK_EMPTIED, Place.SERIALIZED_CACHE));
@@ -64,6 +74,33 @@ class RepairClusterIT {
   @MethodSource("cases")
   void returnsTheRightRowsByTheCheapestCure(Job job, Fault fault, Place place) {
     Repairs.assertRepaired(app, job, fault, place);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"FIVE_STAMPS", "SLOT_NULL"})
+  void rerunsTheMapsThatCannotBeRebuilt(Fault fault) {
+    Repairs.assertRerun(app, RddJob.COMPRESSED, fault);
+  }
+
+  @Test
+  void readersThatStartTogetherShareOneIncidentOnEachExecutor() {
+    Job.Staged staged = Place.EXECUTOR_CACHE.stage(app, RddJob.COMPRESSED, Fault.STATUS_EMPTIED);
+    int failedTasks = app.failedTasks();
+    assertEquals(RddJob.COMPRESSED.expectedRows(), onAllCoresAtOnce(staged).rows());
+    assertEquals(failedTasks, app.failedTasks());
+    assertEquals(2, app.log.incidents().size(), app.log.incidents()::toString);
+  }
+
+  private static Job.Staged onAllCoresAtOnce(Job.Staged staged) {
+    Gate allCores = new Gate(RddJob.TASKS);
+    JavaRDD<String> together =
+        staged.lastStage.mapPartitions(
+            rows -> {
+              allCores.countDown();
+              allCores.await();
+              return rows;
+            });
+    return new Job.Staged(staged.shuffle, together, "");
   }
 
   @Test
@@ -86,22 +123,33 @@ class RepairClusterIT {
     assertEquals(failedTasks, app.failedTasks());
   }
 
-  @Test
-  void cachedBytesThatCannotBeDecodedAreMadeAgain() {
+  /** The first byte says whether the statuses are broadcast. */
+  @ParameterizedTest(name = "{0} to {1} percent")
+  @CsvSource({"0, 0", "50, 100"})
+  void cachedBytesThatHaveChangedAreMadeAgain(int from, int to) {
     int failedTasks = app.failedTasks();
     Job.Staged staged = RddJob.COMPRESSED.stage(app);
-    byte[] cached =
-        staged
-            .shuffle
-            .record()
-            .serializedMapStatus(
-                app.tracker().broadcastManager(), false, Integer.MAX_VALUE, app.spark.getConf());
-    Arrays.fill(cached, cached.length / 2, cached.length, (byte) 0);
+    byte[] cached = staged.shuffle.serialized();
+    Arrays.fill(
+        cached, cached.length * from / 100, Math.max(1, cached.length * to / 100), (byte) 7);
     assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
     assertEquals(failedTasks, app.failedTasks());
     List<String> incidents = app.log.incidents();
     assertEquals(1, incidents.size(), incidents::toString);
     assertTrue(incidents.get(0).contains("all maps. " + Place.SERIALIZED_CACHE.wording));
+  }
+
+  /** The class is wrong by the time that the driver takes the bytes' checksum. */
+  @Test
+  void statusesOfTheWrongClassAreSerializedAgain() {
+    int failedTasks = app.failedTasks();
+    Job.Staged staged = RddJob.COMPRESSED.stage(app);
+    staged.shuffle.serveInstead(new MergeStatus[RddJob.COMPRESSED.maps]);
+    assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
+    assertEquals(failedTasks, app.failedTasks());
+    List<String> incidents = app.log.incidents();
+    assertEquals(1, incidents.size(), incidents::toString);
+    assertTrue(incidents.get(0).contains("ClassCastException"), incidents::toString);
   }
 
   @Test
@@ -128,18 +176,7 @@ class RepairClusterIT {
     assertEquals(stamped + job.maps, app.executorMetric("stamped"));
 
     for (int epochs = 1; epochs <= 2; epochs++) {
-      Gate bothExecutors = new Gate(2);
-      long rows =
-          staged
-              .lastStage
-              .mapPartitions(
-                  each -> {
-                    bothExecutors.countDown();
-                    bothExecutors.await();
-                    return each;
-                  })
-              .count();
-      assertEquals(job.expectedRows().size(), rows);
+      assertEquals(job.expectedRows(), onAllCoresAtOnce(staged).rows());
       assertEquals(verified + epochs * 2L * job.maps, app.executorMetric("verified"));
       app.tracker().incrementEpoch();
     }
@@ -183,7 +220,7 @@ class RepairClusterIT {
     staged.rows();
     assertTrue(app.executorMetric("shufflesHeld") > 0);
     WeakReference<Object> driversState =
-        new WeakReference<>(Internals.get(staged.shuffle.record(), "hook"));
+        new WeakReference<>(Internals.get(staged.shuffle.record(), "watcher"));
 
     for (int earlier = 0; earlier <= staged.shuffle.id + 1; earlier++) {
       app.spark.sc().cleaner().get().doCleanupShuffle(earlier, true);

@@ -2,28 +2,33 @@ package io.shuffleseal.spark.live;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertLinesMatch;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.shuffleseal.spark.internal.status.Internals;
-import java.io.File;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.apache.spark.SparkException;
 import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.rdd.CoalescedRDD;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
-import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import scala.Option;
+import scala.collection.Iterator;
+import scala.runtime.AbstractFunction1;
 
 /** The recovery ladder in local mode, which is quick enough for every job and fault. */
 class RepairLocalIT {
@@ -48,14 +53,24 @@ class RepairLocalIT {
     List<Arguments> cases = new ArrayList<>();
     for (Job job : Arrays.asList(RddJob.COMPRESSED, RddJob.HIGHLY_COMPRESSED)) {
       cases.addAll(Repairs.everyFault(job, Place.DRIVER_OBJECT));
-      for (Fault fault : Arrays.asList(Fault.BLOCK_EMPTIED, Fault.WRONG_MAP_ID)) {
+      for (Fault fault :
+          Arrays.asList(
+              Fault.BLOCK_EMPTIED,
+              Fault.WRONG_MAP_ID,
+              Fault.SIZES_NULL,
+              Fault.SLOT_NULL,
+              Fault.LOCATION_CHANGED)) {
         cases.add(Arguments.of(job, fault, Place.DRIVER_OBJECT_AFTER_READS));
       }
     }
     cases.add(Arguments.of(RddJob.INDETERMINATE, Fault.BLOCK_EMPTIED, Place.DRIVER_OBJECT));
     for (SqlJob job : SqlJob.values()) {
       cases.add(Arguments.of(job, Fault.BLOCK_EMPTIED, Place.DRIVER_OBJECT));
-      cases.add(Arguments.of(job, Fault.FIVE_STAMPS, Place.DRIVER_OBJECT));
+      cases.add(Arguments.of(job, Fault.SLOT_NULL, Place.DRIVER_OBJECT));
+      cases.add(Arguments.of(job, Fault.SIZES_CUT_SHORT, Place.DRIVER_OBJECT));
+      if (Fault.ROW_CHECKSUM.suits(false)) {
+        cases.add(Arguments.of(job, Fault.ROW_CHECKSUM, Place.DRIVER_OBJECT));
+      }
       cases.add(Arguments.of(job, Fault.STATUS_EMPTIED, Place.DRIVER_OBJECT_AFTER_READS));
     }
     return cases;
@@ -65,6 +80,72 @@ class RepairLocalIT {
   @MethodSource("cases")
   void returnsTheRightRowsByTheCheapestCure(Job job, Fault fault, Place place) {
     Repairs.assertRepaired(app, job, fault, place);
+  }
+
+  static List<Arguments> reruns() {
+    List<Arguments> cases = new ArrayList<>();
+    for (Fault fault : Arrays.asList(Fault.FIVE_STAMPS, Fault.SLOT_NULL, Fault.SIZES_NULL)) {
+      cases.add(Arguments.of(RddJob.COMPRESSED, fault));
+    }
+    for (SqlJob job : SqlJob.values()) {
+      cases.add(Arguments.of(job, Fault.FIVE_STAMPS));
+    }
+    return cases;
+  }
+
+  @ParameterizedTest
+  @MethodSource("reruns")
+  void rerunsTheMapsThatCannotBeRebuilt(Job job, Fault fault) {
+    Repairs.assertRerun(app, job, fault);
+    assertTrue(app.log.incidents().get(0).contains("no whole index file"));
+  }
+
+  /** The scheduler's thread comes here when it loses an executor, and must not fail. */
+  @ParameterizedTest
+  @EnumSource(names = {"LOCATION_NULL", "SLOT_NULL"})
+  void outputsAreRemovedDespiteDamage(Fault fault) {
+    Job.Staged staged = Place.DRIVER_OBJECT.stage(app, RddJob.COMPRESSED, fault);
+    app.tracker().removeOutputsOnExecutor("another");
+    app.tracker().unregisterAllMapAndMergeOutput(staged.shuffle.id);
+    assertEquals(0, staged.shuffle.record().numAvailableMapOutputs());
+    assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
+    assertEquals(RddJob.COMPRESSED.maps, staged.shuffle.rerunMaps());
+  }
+
+  /** Spark compares a rerun's row checksum with the earlier one, and would abort over this. */
+  @Test
+  void rerunIsNotComparedWithADamagedRowChecksum() {
+    assumeTrue(Fault.ROW_CHECKSUM.suits(false));
+    Job job = SqlJob.LOCAL_READER.withoutIndexFiles(Fault.ROW_CHECKSUM);
+    Job.Staged staged =
+        Place.DRIVER_OBJECT.stage(
+            app,
+            job,
+            (statuses, partitions) -> {
+              Fault.ROW_CHECKSUM.apply(statuses, partitions);
+              Fault.BLOCK_EMPTIED.apply(statuses, partitions);
+            });
+    assertEquals(job.expectedRows(), staged.rows());
+    assertEquals(1, staged.shuffle.rerunMaps());
+    Object mismatches = Internals.get(staged.shuffle.record(), "checksumMismatchIndices");
+    assertTrue(((scala.collection.Iterable<?>) mismatches).isEmpty(), mismatches::toString);
+  }
+
+  @Test
+  void barrierStageThatNeedsARerunSaysWhyItFails() {
+    Job job = new RddJob(6, 2, 600).withoutIndexFiles(Fault.BLOCK_EMPTIED);
+    Job.Staged staged = Place.DRIVER_OBJECT.stage(app, job, Fault.BLOCK_EMPTIED);
+    // Spark allows no coalescing in a barrier stage.
+    RDD<String> shuffled = ((CoalescedRDD<String>) staged.lastStage.rdd()).prev();
+    JavaRDD<String> barrier =
+        shuffled
+            .barrier()
+            .mapPartitions(new Unchanged(), false, staged.lastStage.classTag())
+            .toJavaRDD();
+    String message = assertThrows(SparkException.class, barrier::collect).getMessage();
+    assertTrue(message.contains("Damaged map status"), message);
+    assertTrue(message.contains("This is a barrier stage"), message);
+    assertEquals(job.expectedRows(), new Job.Staged(staged.shuffle, barrier, "").rows());
   }
 
   @Test
@@ -82,11 +163,13 @@ class RepairLocalIT {
         String.format(
             "WARN Damaged map status: shuffle %s, map 3 (map id %s, output on host 127.0.0.1,"
                 + " executor driver). Where: in the driver's memory. Symptom: the set of non-empty"
-                + " blocks has changed. Partitions affected: 40, 41. Cure: rebuilt the status from"
-                + " the map's output; no map was rerun.",
+                + " blocks has changed. Affected: partitions 40, 41. Cure: rebuilt the status from"
+                + " the map's output; no map was rerun. In: ",
             staged.shuffle.id, staged.shuffle.statuses()[3].mapId());
     Await.until("the incident is logged", () -> !app.log.incidents().isEmpty());
-    assertEquals(Arrays.asList(expected), app.log.startingWith("WARN"));
+    assertLinesMatch(
+        Arrays.asList(Pattern.quote(expected) + "job \\d+, stage \\d+, driver on host 127.0.0.1."),
+        app.log.startingWith("WARN"));
   }
 
   @Test
@@ -102,52 +185,27 @@ class RepairLocalIT {
   }
 
   @Test
-  void statusThatSparkCannotEvenReadIsHealed() {
-    Job.Staged staged =
-        Place.DRIVER_OBJECT_AFTER_READS.stage(
-            app,
-            new RddJob(6, 1200, 600), // Too many partitions for Spark to look up their locality.
-            (statuses, partitions) -> Internals.set(statuses[1], "compressedSizes", new byte[3]));
-    assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
-    assertEquals(1, staged.shuffle.rerunMaps());
-  }
-
-  @Test
-  void mapWhoseFilesAreGoneIsRerun() {
-    Job.Staged staged = Place.DRIVER_OBJECT.stage(app, RddJob.COMPRESSED, Fault.BLOCK_EMPTIED);
-    MapStatus victim = staged.shuffle.statuses()[Fault.VICTIM];
-    File index =
-        ((SortShuffleManager) app.spark.env().shuffleManager())
-            .shuffleBlockResolver()
-            .getIndexFile(staged.shuffle.id, victim.mapId(), Option.empty());
-    assertTrue(index.delete());
-    assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
-    assertEquals(1, staged.shuffle.rerunMaps());
-    assertTrue(app.log.incidents().get(0).contains("no whole index file"));
-  }
-
-  @Test
-  void indeterminateStageIsRerunWholeForADamagedStamp() {
-    Job.Staged staged = Place.DRIVER_OBJECT.stage(app, RddJob.INDETERMINATE, Fault.STAMP);
+  void indeterminateStageIsRerunWhole() {
+    Job job = RddJob.INDETERMINATE.withoutIndexFiles(Fault.STAMP);
+    Job.Staged staged = Place.DRIVER_OBJECT.stage(app, job, Fault.STAMP);
     assertEquals(RddJob.INDETERMINATE.expectedRows(), staged.rows());
     assertEquals(RddJob.INDETERMINATE.maps, staged.shuffle.rerunMaps());
   }
 
   @Test
   void rebuildSavesAnIndeterminateStageWithFinishedResults() {
-    assertEquals(RddJob.INDETERMINATE.expectedRows(), damageAfterFirstResult(Fault.STATUS_EMPTIED));
+    assertEquals(RddJob.INDETERMINATE.expectedRows(), damageAfterFirstResult(false));
   }
 
   @Test
   void rerunOfAnIndeterminateStageWithFinishedResultsFailsLoudly() {
-    SparkException refusal =
-        assertThrows(SparkException.class, () -> damageAfterFirstResult(Fault.WRONG_MAP_ID));
+    SparkException refusal = assertThrows(SparkException.class, () -> damageAfterFirstResult(true));
     assertTrue(refusal.getMessage().contains("indeterminate"), refusal::getMessage);
     assertFalse(app.log.incidents().isEmpty());
   }
 
   /** The damage strikes after the first result task has finished, and before the others read. */
-  private static List<String> damageAfterFirstResult(Fault fault) {
+  private static List<String> damageAfterFirstResult(boolean needsRerun) {
     Job.Staged staged = RddJob.INDETERMINATE.stage(app);
     Gate damaged = new Gate(1);
     SparkListener striker =
@@ -158,7 +216,10 @@ class RepairLocalIT {
           public void onTaskEnd(SparkListenerTaskEnd event) {
             if (!struck && event.taskInfo().index() == 0) {
               struck = true;
-              fault.apply(staged.shuffle.statuses(), staged.shuffle.partitions);
+              if (needsRerun) {
+                staged.shuffle.loseIndexFile(Fault.VICTIM);
+              }
+              Fault.STATUS_EMPTIED.apply(staged.shuffle.statuses(), staged.shuffle.partitions);
               damaged.countDown();
             }
           }
@@ -175,5 +236,15 @@ class RepairLocalIT {
             },
             true);
     return new Job.Staged(staged.shuffle, held, "").rows();
+  }
+
+  private static final class Unchanged extends AbstractFunction1<Iterator<String>, Iterator<String>>
+      implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    public Iterator<String> apply(Iterator<String> rows) {
+      return rows;
+    }
   }
 }

@@ -17,14 +17,25 @@ final class Repairs {
   static List<Arguments> everyFault(Job job, Place place) {
     List<Arguments> cases = new ArrayList<>();
     for (Fault fault : Fault.values()) {
-      if (fault != Fault.AVERAGE_ZEROED || job == RddJob.HIGHLY_COMPRESSED) {
+      if (fault.suits(job.isHighlyCompressed())) {
         cases.add(Arguments.of(job, fault, place));
       }
     }
     return cases;
   }
 
-  static void assertRepaired(App app, Job job, Fault fault, Place place) {
+  /** No map is rerun. */
+  static Job.Staged assertRepaired(App app, Job job, Fault fault, Place place) {
+    return assertHealed(app, job, fault, place, 0);
+  }
+
+  /** The damaged maps cannot be rebuilt, and they alone are rerun. */
+  static Job.Staged assertRerun(App app, Job job, Fault fault) {
+    return assertHealed(
+        app, job.withoutIndexFiles(fault), fault, Place.DRIVER_OBJECT, fault.victims);
+  }
+
+  private static Job.Staged assertHealed(App app, Job job, Fault fault, Place place, int reruns) {
     app.log.clear();
     int failedTasks = app.failedTasks();
     int removedBlockManagers = app.removedBlockManagers();
@@ -33,7 +44,6 @@ final class Repairs {
     Job.Staged staged = place.stage(app, job, fault);
     assertEquals(job.expectedRows(), staged.rows());
 
-    int reruns = place.isDriverObject() ? fault.beyondRebuild : 0;
     assertEquals(reruns, staged.shuffle.rerunMaps(), "maps rerun");
     assertEquals(removedBlockManagers, app.removedBlockManagers(), "executors blamed");
     if (reruns == 0) {
@@ -57,6 +67,7 @@ final class Repairs {
         Arrays.toString(new long[] {found, refetches, found - refetches - reruns, reruns}),
         Arrays.toString(counted),
         "damaged, and healed by refetch, rebuild and rerun");
+    return staged;
   }
 
   /**

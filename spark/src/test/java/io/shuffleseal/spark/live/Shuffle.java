@@ -1,14 +1,21 @@
 package io.shuffleseal.spark.live;
 
+import io.shuffleseal.spark.internal.status.Internals;
+import java.io.File;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.apache.spark.MapOutputTracker;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.ShuffleStatus;
 import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.scheduler.ShuffleOutputStatus;
+import org.apache.spark.storage.ShuffleIndexBlockId;
 import scala.Option;
+import scala.Tuple2;
 import scala.collection.immutable.$colon$colon;
 import scala.collection.immutable.Nil$;
 
@@ -66,6 +73,43 @@ public final class Shuffle {
   /** The driver's own array. */
   public MapStatus[] statuses() {
     return record().mapStatuses();
+  }
+
+  /** The bytes that executors get, which Spark makes now unless it has them. */
+  byte[] serialized() {
+    return record()
+        .serializedMapStatus(
+            app.tracker().broadcastManager(), false, broadcastFrom(), app.spark.getConf());
+  }
+
+  private int broadcastFrom() {
+    return (int)
+        app.spark.getConf().getSizeAsBytes("spark.shuffle.mapOutput.minSizeForBroadcast", "512k");
+  }
+
+  /** Puts other statuses into the serialized cache. */
+  void serveInstead(ShuffleOutputStatus[] others) {
+    Tuple2<byte[], Broadcast<byte[][]>> served =
+        MapOutputTracker.serializeOutputStatuses(
+            others, app.tracker().broadcastManager(), false, broadcastFrom(), app.spark.getConf());
+    record().invalidateSerializedMapOutputStatusCache();
+    Internals.set(record(), "cachedSerializedMapStatus", served._1());
+    record().cachedSerializedBroadcast_$eq(served._2());
+  }
+
+  /** Deletes a map's index file. Every executor has its folders below this JVM's temporary one. */
+  void loseIndexFile(int mapIndex) {
+    String name = new ShuffleIndexBlockId(id, statuses()[mapIndex].mapId(), 0).name();
+    if (!delete(new File(System.getProperty("java.io.tmpdir")), name)) {
+      throw new AssertionError("There is no " + name);
+    }
+  }
+
+  /** Unlike Files.walk, this puts up with folders that vanish meanwhile. */
+  private static boolean delete(File folder, String name) {
+    File[] inside = folder.listFiles(File::isDirectory);
+    return new File(folder, name).delete()
+        || (inside != null && Arrays.stream(inside).anyMatch(each -> delete(each, name)));
   }
 
   /** How many maps have had their output replaced since this object was made. */

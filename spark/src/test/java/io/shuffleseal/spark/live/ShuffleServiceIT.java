@@ -2,30 +2,41 @@ package io.shuffleseal.spark.live;
 
 import static java.util.stream.Collectors.toList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.shuffleseal.spark.internal.status.Internals;
 import java.io.IOException;
+import java.io.Serializable;
+import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
+import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.spark.HashPartitioner;
-import org.apache.spark.ShuffleDependency;
+import org.apache.spark.MapOutputTrackerWorker;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.network.TransportContext;
 import org.apache.spark.network.server.TransportServer;
 import org.apache.spark.network.shuffle.ExternalBlockHandler;
 import org.apache.spark.network.shuffle.RemoteBlockPushResolver;
 import org.apache.spark.network.util.MapConfigProvider;
 import org.apache.spark.network.util.TransportConf;
+import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.scheduler.MergeStatus;
 import org.apache.spark.serializer.KryoSerializer;
 import org.apache.spark.storage.BlockManagerId;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import scala.Option;
 import scala.Tuple2;
 
@@ -34,7 +45,6 @@ class ShuffleServiceIT {
   private static TransportContext transport;
   private static TransportServer service;
   private static App app;
-  private static List<String> startUpWarnings;
 
   @BeforeAll
   static void start() throws IOException {
@@ -57,8 +67,7 @@ class ShuffleServiceIT {
             .set("spark.shuffle.push.minShuffleSizeToWait", "0")
             .set("spark.shuffle.push.results.timeout", "2m")
             .set("spark.shuffle.push.finalize.timeout", "2m");
-    app = new App(conf);
-    startUpWarnings = app.log.startingWith("WARN");
+    app = new App(conf.set(App.REBUILD_BYTES, "1m"));
   }
 
   @AfterAll
@@ -84,25 +93,211 @@ class ShuffleServiceIT {
   }
 
   @Test
-  void mergedBlocksAreReadWithOneWarningAndNoAlarm() {
+  void outputBeyondTheBudgetIsRerunAndNotStreamed() {
     app.log.clear();
-    List<Integer> rows = IntStream.range(0, 100).boxed().collect(toList());
-    JavaPairRDD<Integer, Integer> shuffled =
+    int earlierId = app.spark.sc().newShuffleId();
+    JavaRDD<Integer> lengths =
         app.spark
-            .parallelize(rows, 3)
-            .mapToPair(row -> new Tuple2<>(row, row))
-            .partitionBy(new HashPartitioner(3));
-    ShuffleDependency<?, ?, ?> shuffle = Shuffle.dependencyOf(shuffled);
-    BlockManagerId merger =
-        BlockManagerId.apply("shuffle-push-merger", "127.0.0.1", service.getPort(), Option.empty());
-    Internals.set(shuffle, "mergerLocs", Shuffle.seqOf(merger));
+            .parallelize(Arrays.asList(0, 1), 2)
+            .mapToPair(
+                map -> {
+                  byte[] noise = new byte[4 << 20];
+                  new Random(map).nextBytes(noise);
+                  return new Tuple2<>(0, noise);
+                })
+            .partitionBy(new HashPartitioner(1))
+            .map(row -> row._2().length);
+    List<Integer> expected = lengths.collect();
+    Shuffle shuffle = Shuffle.find(app, earlierId, 2, 2, 1).get();
+    app.awaitExecutors(0);
+    Fault.BLOCK_EMPTIED.apply(shuffle.statuses(), 1);
+    shuffle.record().invalidateSerializedMapOutputStatusCache();
 
-    assertEquals(rows, shuffled.values().collect().stream().sorted().collect(toList()));
-    Object[] merged =
-        app.tracker().shuffleStatuses().get(shuffle.shuffleId()).get().mergeStatuses();
-    assertTrue(Arrays.stream(merged).anyMatch(Objects::nonNull), "blocks were merged");
+    assertEquals(expected, lengths.collect());
+    assertEquals(1, shuffle.rerunMaps());
+    assertTrue(
+        app.log.incidents().get(0).contains(App.REBUILD_BYTES), app.log.incidents()::toString);
+  }
+
+  /** Fallback storage has a made-up host in its location. Here it is a server that counts calls. */
+  @Test
+  void outputInFallbackStorageIsRerunWithoutDiallingItsLocation() throws IOException {
+    app.log.clear();
+    try (ServerSocketChannel trap = ServerSocketChannel.open()) {
+      trap.bind(new InetSocketAddress("127.0.0.1", 0)).configureBlocking(false);
+      BlockManagerId fallback =
+          BlockManagerId.apply(
+              "fallback", "127.0.0.1", trap.socket().getLocalPort(), Option.empty());
+      Job.Staged staged = RddJob.COMPRESSED.stage(app);
+      MapStatus victim = staged.shuffle.statuses()[Fault.VICTIM];
+      app.tracker().updateMapOutput(staged.shuffle.id, victim.mapId(), fallback);
+      Fault.BLOCK_EMPTIED.apply(staged.shuffle.statuses(), staged.shuffle.partitions);
+
+      assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
+      assertEquals(1, staged.shuffle.rerunMaps());
+      assertNull(trap.accept());
+    }
+  }
+
+  @Test
+  void mergedBlocksAreReadWithoutAlarm() {
+    new Merged().assertRowsArrive();
     Repairs.assertNoAlarm(app);
     assertEquals(Arrays.asList(), app.log.startingWith("WARN"));
-    assertTrue(startUpWarnings.size() == 1 && startUpWarnings.get(0).contains("push-based"));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void damagedMergeStatusOfTheDriversIsDropped(MergeFault fault) {
+    Merged merged = new Merged();
+    merged.damageOnDriver(fault);
+    merged.assertRowsArrive();
+    assertNull(merged.shuffle.record().mergeStatuses()[0]);
+    merged.assertOneIncident(
+        "merge status: shuffle " + merged.shuffle.id + ", partition 0.", "dropped");
+  }
+
+  /** Also shows the harm: the block holds map 0's rows, and the reader fetches them once more. */
+  @Test
+  void mergeStatusThatOmitsAMapDoublesRowsUnlessItIsChecked() {
+    Merged merged = new Merged();
+    MergeStatus[] statuses = merged.shuffle.record().mergeStatuses();
+    MergeFault.MAP_OMITTED.apply(statuses);
+    // As if the shuffle service had reported it so, which nothing can check.
+    merged.shuffle.record().addMergeResult(0, statuses[0]);
+    merged.forgetCopies();
+    assertTrue(merged.rows.count() > Merged.ROWS.size());
+  }
+
+  @Test
+  void damagedMergeStatusOfAnExecutorsIsFetchedAgain() {
+    Merged merged = new Merged();
+    int id = merged.shuffle.id;
+    assertEquals(
+        Merged.ROWS,
+        merged.readAfter(() -> MergeFault.MAP_OMITTED.apply(worker().mergeStatuses().apply(id))));
+    merged.assertOneIncident("merge status: shuffle " + id + ", partition 0.", "fetched");
+  }
+
+  /** A merged block cannot be fetched, and by then a status that it stood for is damaged. */
+  @Test
+  void fallbackToTheMapsOwnBlocksIsChecked() {
+    int id = new Merged().shuffle.id;
+    List<Long> sizes =
+        app.spark
+            .parallelize(Arrays.asList(0), 1)
+            .flatMap(
+                unused -> {
+                  worker().getPushBasedShuffleMapSizesByExecutorId(id, 0);
+                  Fault.STATUS_EMPTIED.apply(worker().mapStatuses().apply(id), Merged.SIDE);
+                  List<Long> listed = new ArrayList<>();
+                  worker()
+                      .getMapSizesForMergeResult(id, 0)
+                      .foreach(
+                          at -> {
+                            at._2().foreach(block -> listed.add((Long) block._2()));
+                            return null;
+                          });
+                  return listed.iterator();
+                })
+            .collect();
+    assertEquals(Merged.SIDE, sizes.stream().filter(size -> size > 0).count());
+    assertTrue(app.log.incidents().get(0).contains("map 1 "), app.log.incidents()::toString);
+  }
+
+  private static MapOutputTrackerWorker worker() {
+    return (MapOutputTrackerWorker) SparkEnv.get().mapOutputTracker();
+  }
+
+  /** Each strikes partition 0. */
+  enum MergeFault {
+    MAP_OMITTED,
+    MAPS_NULL,
+    LOCATION_NULL,
+    SLOT_NULL;
+
+    void apply(MergeStatus[] statuses) {
+      if (this == MAP_OMITTED) {
+        statuses[0].tracker().remove(0);
+      } else if (this == SLOT_NULL) {
+        statuses[0] = null;
+      } else {
+        Internals.set(statuses[0], this == MAPS_NULL ? "mapTracker" : "loc", null);
+      }
+    }
+  }
+
+  /** A shuffle whose blocks the service has merged, and that has been read once. */
+  private static final class Merged {
+    /** As many maps as partitions. */
+    static final int SIDE = 3;
+
+    static final List<Integer> ROWS = IntStream.range(0, 100).boxed().collect(toList());
+
+    final JavaRDD<Integer> rows;
+    final Shuffle shuffle;
+    private final int failedTasks;
+
+    Merged() {
+      app.log.clear();
+      int earlierId = app.spark.sc().newShuffleId();
+      JavaPairRDD<Integer, Integer> shuffled =
+          app.spark
+              .parallelize(ROWS, SIDE)
+              .mapToPair(row -> new Tuple2<>(row, row))
+              .partitionBy(new HashPartitioner(SIDE));
+      BlockManagerId merger =
+          BlockManagerId.apply(
+              "shuffle-push-merger", "127.0.0.1", service.getPort(), Option.empty());
+      Internals.set(Shuffle.dependencyOf(shuffled), "mergerLocs", Shuffle.seqOf(merger));
+      rows = shuffled.values();
+      failedTasks = app.failedTasks();
+      assertRowsArrive();
+      shuffle = Shuffle.find(app, earlierId, SIDE, SIDE, SIDE).get();
+      assertEquals(SIDE, shuffle.record().mergeStatuses()[0].tracker().getCardinality());
+    }
+
+    void damageOnDriver(MergeFault fault) {
+      fault.apply(shuffle.record().mergeStatuses());
+      forgetCopies();
+    }
+
+    void forgetCopies() {
+      shuffle.record().invalidateSerializedMergeOutputStatusCache();
+      app.tracker().incrementEpoch();
+    }
+
+    /** In one task, since dynamic allocation may replace the executor between two. */
+    List<Integer> readAfter(Strike damage) {
+      int id = shuffle.id;
+      return sorted(
+          rows.coalesce(1)
+              .mapPartitions(
+                  unread -> {
+                    worker().getPushBasedShuffleMapSizesByExecutorId(id, 0);
+                    damage.call();
+                    return unread;
+                  }));
+    }
+
+    void assertRowsArrive() {
+      assertEquals(ROWS, sorted(rows));
+      assertEquals(failedTasks, app.failedTasks());
+    }
+
+    void assertOneIncident(String subject, String cure) {
+      List<String> incidents = app.log.incidents();
+      assertEquals(1, incidents.size(), incidents::toString);
+      assertTrue(incidents.get(0).contains(subject), incidents::toString);
+      assertTrue(incidents.get(0).contains("Cure: " + cure), incidents::toString);
+    }
+
+    private static List<Integer> sorted(JavaRDD<Integer> rdd) {
+      return rdd.collect().stream().sorted().collect(toList());
+    }
+  }
+
+  interface Strike extends Serializable {
+    void call();
   }
 }

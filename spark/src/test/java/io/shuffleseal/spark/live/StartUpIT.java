@@ -1,17 +1,21 @@
 package io.shuffleseal.spark.live;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.shuffleseal.ShuffleSeal;
 import io.shuffleseal.spark.internal.status.Internals;
-import io.shuffleseal.spark.live.OtherPlugins.OtherManager;
+import io.shuffleseal.spark.live.OtherManagers.OtherManager;
+import io.shuffleseal.spark.live.OtherManagers.OwnStampManager;
+import io.shuffleseal.spark.live.OtherManagers.OwnStatusManager;
 import io.shuffleseal.spark.live.OtherPlugins.Overwrite;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.HashPartitioner;
+import org.apache.spark.SimpleFutureAction;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkException;
 import org.apache.spark.api.java.JavaPairRDD;
@@ -19,6 +23,7 @@ import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import scala.Tuple2;
 
 /** The plugin says whether it protects the application, and is never falsely safe. */
@@ -54,6 +59,8 @@ class StartUpIT {
     App.ALGORITHM + ", md5, CRC32C",
     App.RECOVERY + ", heal, RETRY",
     App.ON_UNSUPPORTED + ", ignore, WARN",
+    App.REBUILD_BYTES + ", plenty, plenty",
+    App.REBUILD_TIME + ", -5s, 1s",
     App.ENABLED + ", yes, yes"
   })
   void badValueStopsStartUp(String key, String value, String hint) {
@@ -70,48 +77,111 @@ class StartUpIT {
   }
 
   @Test
-  void anotherShuffleManagerIsRefusedOrLeftAlone() {
-    assertOtherManagerNoticed(
+  void unknownShuffleManagerWithStockStatusesIsProtected() {
+    assertOtherManagerProtected(
         App.withPlugin(App.local()).set(MANAGER, OtherManager.class.getName()));
   }
 
   @Test
-  void shuffleManagerChosenByALaterPluginIsNoticedToo() {
+  void shuffleManagerChosenByALaterPluginIsProtectedToo() {
     assumeFalse(App.SPARK_VERSION.startsWith("3."), "plugins choose the manager from Spark 4 on");
-    assertOtherManagerNoticed(
+    assertOtherManagerProtected(
         Overwrite.afterShuffleSeal(App.local(), MANAGER, OtherManager.class.getName()));
   }
 
-  private static void assertOtherManagerNoticed(SparkConf conf) {
-    String name = OtherManager.class.getName();
-    String message =
-        assertThrows(UnsupportedOperationException.class, () -> new App(conf)).getMessage();
-    assertTrue(message.contains(name) && message.contains(App.ON_UNSUPPORTED), message);
-    try (App app = new App(conf.set(App.ON_UNSUPPORTED, "warn"))) {
+  private static void assertOtherManagerProtected(SparkConf conf) {
+    try (App app = new App(conf)) {
+      Repairs.assertHealthy(app, RddJob.COMPRESSED);
+      Repairs.assertRepaired(
+          app, RddJob.HIGHLY_COMPRESSED, Fault.BLOCK_EMPTIED, Place.DRIVER_OBJECT);
       assertEquals(OtherManager.class, app.spark.env().shuffleManager().getClass());
-      assertUnprotected(app, name);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(classes = {OwnStatusManager.class, OwnStampManager.class})
+  void shuffleManagerWithOtherStatusesIsRefusedByNameOrLeftAlone(Class<?> manager) {
+    SparkConf conf = App.withPlugin(App.local()).set(MANAGER, manager.getName());
+    try (App app = new App(conf)) {
+      String message = assertThrows(SparkException.class, () -> JOB.stage(app).rows()).getMessage();
+      assertTrue(message.contains(manager.getName()), message);
+      assertTrue(message.contains(App.ON_UNSUPPORTED), message);
+      assertEquals(0, App.metric("protected"));
+    }
+    for (String tolerant : Arrays.asList(App.ON_UNSUPPORTED, App.RECOVERY)) {
+      try (App app = new App(conf.clone().set(tolerant, "warn"))) {
+        assertEquals(JOB.expectedRows(), JOB.stage(app).rows());
+        assertEquals(JOB.expectedRows(), JOB.stage(app).rows());
+        assertEquals(0, App.metric("protected"));
+        assertOneWarning(app, manager.getName());
+      }
+    }
+  }
+
+  /** Executors hand the name to the external shuffle service, and an old one knows only Spark's. */
+  @Test
+  void leavesTheSettingOfTheShuffleManagerAlone() {
+    try (App app = new App(App.withPlugin(App.local()))) {
+      Repairs.assertHealthy(app, JOB);
+      assertEquals(JOB.maps, App.metric("stamped"));
+      assertFalse(app.spark.env().conf().contains(MANAGER));
     }
   }
 
   @Test
   void shuffleWithTooManyPartitionsIsRefusedAtOnce() {
     try (App app = new App(App.withPlugin(App.local()))) {
+      Gate never = new Gate(1);
       JavaPairRDD<Integer, Integer> shuffled =
           app.spark
-              .parallelizePairs(Arrays.asList(new Tuple2<>(1, 1)))
+              .parallelize(Arrays.asList(1), 1)
+              .mapToPair(
+                  row -> {
+                    never.await();
+                    return new Tuple2<>(row, row);
+                  })
               .partitionBy(new HashPartitioner((1 << 24) + 1));
-      Throwable refusal =
-          assertThrows(IllegalStateException.class, () -> Shuffle.dependencyOf(shuffled));
-      assertTrue(refusal.getCause().getCause().getMessage().contains("16777216 partitions"));
+      app.spark.setJobGroup("refused", "", true);
+      SimpleFutureAction<?> maps = app.spark.sc().submitMapStage(Shuffle.dependencyOf(shuffled));
+      Await.until("the job ends", maps::isCompleted);
+      String message = maps.value().get().failed().get().getMessage();
+      assertTrue(message.contains("16777216 partitions"), message);
+      app.spark.clearJobGroup();
     }
   }
 
   @Test
   void executorWithoutThePluginStopsTheJob() {
-    try (App app = App.start(Overwrite.afterShuffleSeal(App.cluster(1), "spark.plugins", ""), 1)) {
+    try (App app = App.start(withoutThePluginOnExecutors(), 1)) {
       String message = assertThrows(SparkException.class, () -> JOB.stage(app)).getMessage();
       assertTrue(message.contains("Executor 0 on host 127.0.0.1 runs without"), message);
       assertEquals(0, App.metric("protected"));
+    }
+  }
+
+  @Test
+  void executorWithoutThePluginGetsOneWarningUnderWarn() {
+    try (App app = App.start(withoutThePluginOnExecutors().set(App.RECOVERY, "warn"), 1)) {
+      assertEquals(SqlJob.COALESCED.expectedRows(), SqlJob.COALESCED.stage(app).rows());
+      assertEquals(JOB.expectedRows(), JOB.stage(app).rows());
+      assertOneWarning(app, "Executor 0 on host 127.0.0.1 runs without");
+      assertEquals(0, App.metric("protected"));
+    }
+  }
+
+  private static SparkConf withoutThePluginOnExecutors() {
+    return Overwrite.afterShuffleSeal(App.cluster(1), "spark.plugins", "");
+  }
+
+  /** As the docs recommend for a whole cluster. */
+  @Test
+  void defaultListProtectsAJobThatNamesItsOwnPlugins() {
+    SparkConf conf =
+        App.withPlugin(App.local())
+            .set("spark.plugins.defaultList", App.PLUGIN)
+            .set("spark.plugins", OtherPlugins.FallbackOnExecutorZero.class.getName());
+    try (App app = new App(conf)) {
+      Repairs.assertRepaired(app, RddJob.COMPRESSED, Fault.BLOCK_EMPTIED, Place.DRIVER_OBJECT);
     }
   }
 

@@ -11,6 +11,7 @@ import java.util.List;
 import org.apache.spark.ShuffleStatus;
 import org.apache.spark.SparkConf;
 import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.scheduler.MergeStatus;
 import org.apache.spark.serializer.KryoSerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -62,17 +63,27 @@ class UnusualClusterIT {
   }
 
   @Test
-  void damagedBroadcastIsReplacedAndDestroyedOnlyWithItsShuffle() {
-    Job.Staged staged = Place.SERIALIZED_CACHE.stage(app, RddJob.COMPRESSED, Fault.BLOCK_EMPTIED);
-    Broadcast<?> damaged = staged.shuffle.record().cachedSerializedBroadcast();
+  void damagedBroadcastsAreDestroyedAndOnlyTheLatestIsHeld() {
+    Job.Staged staged = RddJob.COMPRESSED.stage(app);
     int failedTasks = app.failedTasks();
-    assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
+    for (int incident = 1; incident <= 3; incident++) {
+      Place.damageSerializedCache(staged.shuffle, Fault.BLOCK_EMPTIED);
+      Broadcast<?> damaged = staged.shuffle.record().cachedSerializedBroadcast();
+      app.tracker().incrementEpoch();
+      assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
+      assertEquals(incident, app.log.incidents().size());
+      assertFalse(damaged.isValid());
+    }
     assertEquals(failedTasks, app.failedTasks());
-    assertEquals(1, app.log.incidents().size());
+    assertTrue(staged.shuffle.record().cachedSerializedBroadcast().isValid());
+  }
 
-    assertTrue(damaged.isValid());
-    app.tracker().unregisterShuffle(staged.shuffle.id);
-    assertFalse(damaged.isValid());
+  @Test
+  void broadcastOfTheWrongClassIsMadeAgain() {
+    Job.Staged staged = RddJob.COMPRESSED.stage(app);
+    staged.shuffle.serveInstead(new MergeStatus[RddJob.COMPRESSED.maps]);
+    assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
+    assertEquals(1, app.log.incidents().size());
   }
 
   @Test
@@ -82,16 +93,16 @@ class UnusualClusterIT {
 
   /** Spark destroys broadcasts in the normal course of things. */
   @Test
-  void vanishedBroadcastIsNoIncident() {
+  void vanishedBroadcastIsNoIncidentAndFailsNoTask() {
     Job.Staged staged = RddJob.COMPRESSED.stage(app);
     ShuffleStatus record = staged.shuffle.record();
-    record.serializedMapStatus(app.tracker().broadcastManager(), false, 1, app.spark.getConf());
+    staged.shuffle.serialized();
     app.tracker()
         .broadcastManager()
         .unbroadcast(record.cachedSerializedBroadcast().id(), true, true);
     int failedTasks = app.failedTasks();
     assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
-    assertTrue(app.failedTasks() > failedTasks);
+    assertEquals(failedTasks, app.failedTasks());
     Repairs.assertNoAlarm(app);
   }
 

@@ -1,21 +1,23 @@
 package io.shuffleseal.spark.internal.compat;
 
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import org.apache.spark.MapOutputTracker;
 import org.apache.spark.MapOutputTrackerMaster;
-import org.apache.spark.ShuffleDependency;
 import org.apache.spark.ShuffleStatus;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.shuffle.ShuffleManager;
-import scala.Function1;
+import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.objenesis.ObjenesisHelper;
 
-/** Spark's private fields, outside the map statuses themselves. */
+/** Spark's private fields and methods, outside the map statuses themselves. */
 public final class SparkInternals {
   static final PrivateField WRITE_LOCK = new PrivateField(ShuffleStatus.class, "writeLock");
   static final PrivateField SERIALIZED_STATUSES =
       new PrivateField(ShuffleStatus.class, "cachedSerializedMapStatus");
-  private static final PrivateField MAPS =
-      new PrivateField(ShuffleDependency.class, "numPartitions");
+  static final PrivateField TRACKER = new PrivateField(SparkEnv.class, "mapOutputTracker");
 
   private SparkInternals() {}
 
@@ -23,38 +25,80 @@ public final class SparkInternals {
   public static void check() {
     WRITE_LOCK.require();
     SERIALIZED_STATUSES.require();
-    MAPS.require();
-    requireMethod(
-        MapOutputTrackerMaster.class, HookedShuffleStatus.PLANNER, ShuffleDependency.class);
-    // An override of a method that has changed would silently never be called.
-    requireMethod(ShuffleStatus.class, "withMapStatuses", Function1.class);
+    TRACKER.require();
+    managerField().require();
+    requireOverridden(HookedMaster.class);
+    requireOverridden(HookedWorker.class);
+    requireOverridden(HookedShuffleStatus.class);
+    HookedMaster.bridged();
+    HookedShuffleStatus.bridged();
+    requireMethod(MapOutputTracker.class, "convertMapStatuses");
+    requireMethod(MapOutputTrackerMaster.class, "post");
   }
 
-  @SuppressWarnings("ReturnValueIgnored") // Only its existence matters.
-  private static void requireMethod(Class<?> owner, String name, Class<?>... parameters) {
-    try {
-      owner.getMethod(name, parameters);
-    } catch (NoSuchMethodException e) {
-      throw new UnsupportedOperationException("it has no method " + e.getMessage(), e);
-    }
-  }
-
-  /** The number of maps. On an executor the dependency no longer has its RDD to ask. */
-  public static int mapCount(ShuffleDependency<?, ?, ?> dependency) {
-    return (Integer) MAPS.get(dependency);
-  }
-
-  /** Spark 3.5 creates its shuffle manager before any plugin can choose one. */
-  public static void replaceShuffleManager(SparkEnv env, ShuffleManager manager) {
-    new PrivateField(SparkEnv.class, "shuffleManager").set(env, manager);
-  }
-
-  static void copyFields(ShuffleStatus from, ShuffleStatus to) {
-    for (Field declared : ShuffleStatus.class.getDeclaredFields()) {
-      if (!Modifier.isStatic(declared.getModifiers())) {
-        PrivateField field = new PrivateField(ShuffleStatus.class, declared.getName());
-        field.set(to, field.get(from));
+  /** An override of a method that has changed would silently never be called. */
+  private static void requireOverridden(Class<?> hooked) {
+    for (Method ours : hooked.getDeclaredMethods()) {
+      if (ours.isAnnotationPresent(Hook.class)
+          && Arrays.stream(hooked.getSuperclass().getMethods())
+              .noneMatch(stock -> overrides(ours, stock))) {
+        throw noMethod(hooked.getSuperclass(), ours.getName());
       }
     }
+  }
+
+  private static boolean overrides(Method ours, Method stock) {
+    return ours.getName().equals(stock.getName())
+        && ours.getReturnType() == stock.getReturnType()
+        && Arrays.equals(ours.getParameterTypes(), stock.getParameterTypes());
+  }
+
+  private static void requireMethod(Class<?> owner, String name) {
+    if (Arrays.stream(owner.getMethods()).noneMatch(method -> method.getName().equals(name))) {
+      throw noMethod(owner, name);
+    }
+  }
+
+  static UnsupportedOperationException noMethod(Class<?> owner, String name) {
+    return new UnsupportedOperationException(
+        owner.getName() + " has no method " + name + " of the known form");
+  }
+
+  public static void replaceShuffleManager(SparkEnv env, SortShuffleManager manager) {
+    managerField().set(env, manager);
+  }
+
+  /** It has three names among the releases. */
+  private static PrivateField managerField() {
+    Field[] fitting =
+        Arrays.stream(SparkEnv.class.getDeclaredFields())
+            .filter(field -> ShuffleManager.class.isAssignableFrom(field.getType()))
+            .filter(field -> field.getType().isAssignableFrom(SortShuffleManager.class))
+            .toArray(Field[]::new);
+    if (fitting.length != 1) {
+      throw new UnsupportedOperationException("SparkEnv has no one field for its shuffle manager");
+    }
+    return new PrivateField(SparkEnv.class, fitting[0].getName());
+  }
+
+  /**
+   * An instance of a subclass that shares the stock object's state. No constructor runs: Spark's
+   * differ between releases, and the tracker's starts threads.
+   */
+  static <T> T shallowCopy(Object stock, Class<?> stockClass, Class<? extends T> subclass) {
+    if (stock.getClass() != stockClass) {
+      throw new UnsupportedOperationException(
+          "its " + stockClass.getSimpleName() + " is a " + stock.getClass().getName());
+    }
+    T copy = ObjenesisHelper.newInstance(subclass);
+    for (Class<?> owner = stockClass; owner != Object.class; owner = owner.getSuperclass()) {
+      for (Field declared : owner.getDeclaredFields()) {
+        if (!Modifier.isStatic(declared.getModifiers())) {
+          PrivateField field = new PrivateField(owner, declared.getName());
+          field.set(copy, field.get(stock));
+        }
+      }
+    }
+    return copy;
   }
 }

@@ -2,6 +2,10 @@ package io.shuffleseal.spark.internal.config;
 
 import io.shuffleseal.Algorithm;
 import io.shuffleseal.ShuffleSeal;
+import io.shuffleseal.spark.internal.rules.Budget;
+import io.shuffleseal.spark.internal.rules.Recovery;
+import io.shuffleseal.spark.internal.rules.Rules;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -16,6 +20,11 @@ public final class Settings {
   private static final String RECOVERY = "spark.shuffleSeal.recovery";
   public static final String ON_UNSUPPORTED = "spark.shuffleSeal.onUnsupported";
 
+  public static final String REBUILD_BYTES = "spark.shuffleSeal.rebuild.maxBytes";
+  public static final String REBUILD_TIME = "spark.shuffleSeal.rebuild.maxTime";
+
+  private static final Duration LONGEST_REBUILD = Duration.ofDays(1);
+
   private enum OnUnsupported {
     FAIL,
     WARN
@@ -23,13 +32,25 @@ public final class Settings {
 
   private final Algorithm algorithm;
   private final Recovery recovery;
+  private final Rules rules;
   private final OnUnsupported onUnsupported;
+  private final long rebuildBytes;
+  private final Duration rebuildTime;
 
   /** Throws {@link IllegalArgumentException}, with the key and its choices, for a bad value. */
   public Settings(SparkConf conf) {
     algorithm = choice(conf, ALGORITHM, Algorithm.CRC32);
     recovery = choice(conf, RECOVERY, Recovery.REPAIR);
-    onUnsupported = choice(conf, ON_UNSUPPORTED, OnUnsupported.FAIL);
+    rules = new Rules(recovery);
+    onUnsupported =
+        choice(conf, ON_UNSUPPORTED, rules.intervenes() ? OnUnsupported.FAIL : OnUnsupported.WARN);
+    rebuildBytes = conf.getSizeAsBytes(REBUILD_BYTES, "1g");
+    rebuildTime = Duration.ofSeconds(conf.getTimeAsSeconds(REBUILD_TIME, "60s"));
+    if (rebuildTime.getSeconds() < 1 || rebuildTime.compareTo(LONGEST_REBUILD) > 0) {
+      throw new IllegalArgumentException(
+          String.format(
+              "%s is '%s'; it must be from 1s to 1d", REBUILD_TIME, conf.get(REBUILD_TIME)));
+    }
   }
 
   public static boolean isEnabled(SparkConf conf) {
@@ -38,7 +59,8 @@ public final class Settings {
 
   /** Keys that look like the plugin's but are not, and that Spark would ignore in silence. */
   public static List<String> misspeltKeys(SparkConf conf) {
-    List<String> known = Arrays.asList(ENABLED, ALGORITHM, RECOVERY, ON_UNSUPPORTED);
+    List<String> known =
+        Arrays.asList(ENABLED, ALGORITHM, RECOVERY, ON_UNSUPPORTED, REBUILD_BYTES, REBUILD_TIME);
     List<String> misspelt = new ArrayList<>();
     for (Tuple2<String, String> setting : conf.getAll()) {
       String key = setting._1().toLowerCase(Locale.ROOT);
@@ -54,8 +76,20 @@ public final class Settings {
     return algorithm;
   }
 
-  public Recovery recovery() {
-    return recovery;
+  public Rules rules() {
+    return rules;
+  }
+
+  public String recoveryName() {
+    return recovery.name().toLowerCase(Locale.ROOT);
+  }
+
+  public Budget newBudget() {
+    return new Budget(rebuildBytes, rebuildTime.toNanos());
+  }
+
+  public Duration rebuildTime() {
+    return rebuildTime;
   }
 
   public boolean toleratesUnsupported() {
@@ -66,7 +100,7 @@ public final class Settings {
   public String startUpLine() {
     return String.format(
         "shuffle-seal %s protects map statuses: algorithm %s, back end %s, recovery %s",
-        ShuffleSeal.version(), algorithm, ShuffleSeal.backend(), lowerCase(recovery));
+        ShuffleSeal.version(), algorithm, ShuffleSeal.backend(), recoveryName());
   }
 
   private static <E extends Enum<E>> E choice(SparkConf conf, String key, E standard) {
@@ -81,9 +115,5 @@ public final class Settings {
         String.format(
             "%s is '%s'; it must be one of %s, in any letter case",
             key, value, Arrays.toString(choices)));
-  }
-
-  private static String lowerCase(Enum<?> choice) {
-    return choice.name().toLowerCase(Locale.ROOT);
   }
 }

@@ -1,15 +1,18 @@
 package io.shuffleseal.spark.internal.driver;
 
+import io.shuffleseal.spark.internal.rules.Budget;
 import java.io.File;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.network.buffer.FileSegmentManagedBuffer;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
@@ -27,7 +30,6 @@ import org.apache.spark.storage.ShuffleBlockId;
  */
 final class BlockMeter implements BlockFetchingListener, DownloadFileManager {
   private static final int BLOCKS_PER_REQUEST = 256;
-  private static final long MINUTES_PER_BLOCK = 5;
 
   /** The service could not be reached, as opposed to not having the block. */
   static final class NoAnswerException extends IOException {
@@ -38,15 +40,24 @@ final class BlockMeter implements BlockFetchingListener, DownloadFileManager {
     }
   }
 
-  private final Map<String, CompletableFuture<Long>> sizes = new HashMap<>();
+  private final Map<String, CompletableFuture<Long>> sizes = new ConcurrentHashMap<>();
+  private final AtomicLong streamed = new AtomicLong();
+  private final long maxBytes;
+  private final long patienceNanos;
+  private final long deadline;
 
-  private BlockMeter(String[] blocks) {
-    for (String block : blocks) {
-      sizes.put(block, new CompletableFuture<>());
-    }
+  /** Serves one map, and gives up where the budget ends. */
+  BlockMeter(Budget budget) {
+    maxBytes = budget.bytes();
+    patienceNanos = budget.patienceNanos();
+    deadline = System.nanoTime() + budget.nanos();
   }
 
-  static long[] measure(
+  long streamed() {
+    return streamed.get();
+  }
+
+  long[] measure(
       BlockStoreClient client, BlockManagerId service, int shuffleId, long mapId, int partitions)
       throws IOException {
     long[] lengths = new long[partitions];
@@ -54,41 +65,60 @@ final class BlockMeter implements BlockFetchingListener, DownloadFileManager {
       String[] blocks = new String[Math.min(BLOCKS_PER_REQUEST, partitions - first)];
       for (int i = 0; i < blocks.length; i++) {
         blocks[i] = new ShuffleBlockId(shuffleId, mapId, first + i).name();
+        sizes.put(blocks[i], new CompletableFuture<>());
       }
-      BlockMeter meter = new BlockMeter(blocks);
-      client.fetchBlocks(
-          service.host(), service.port(), service.executorId(), blocks, meter, meter);
+      // Spark connects on the calling thread, and waits longer for that than the budget allows.
+      Thread request =
+          new Thread(
+              () ->
+                  client.fetchBlocks(
+                      service.host(), service.port(), service.executorId(), blocks, this, this),
+              "shuffle-seal-meter");
+      request.setDaemon(true);
+      request.setUncaughtExceptionHandler((thread, failure) -> failAll(failure));
+      request.start();
       for (int i = 0; i < blocks.length; i++) {
-        lengths[first + i] = meter.await(blocks[i]);
+        lengths[first + i] = await(blocks[i]);
       }
+      sizes.clear();
     }
     return lengths;
   }
 
   private long await(String block) throws IOException {
-    try {
-      return sizes.get(block).get(MINUTES_PER_BLOCK, TimeUnit.MINUTES);
-    } catch (TimeoutException e) {
-      throw new NoAnswerException(e);
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof IOException) {
-        throw new NoAnswerException(e.getCause());
+    while (true) {
+      long before = streamed();
+      long wait = Math.min(patienceNanos, deadline - System.nanoTime());
+      try {
+        return sizes.get(block).get(wait, TimeUnit.NANOSECONDS);
+      } catch (TimeoutException e) {
+        if (wait <= 0 || streamed() == before) {
+          throw new NoAnswerException(e);
+        }
+      } catch (ExecutionException e) {
+        if (e.getCause() instanceof IOException) {
+          throw new NoAnswerException(e.getCause());
+        }
+        throw new IOException("the shuffle service has no block " + block, e.getCause());
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw new InterruptedIOException("the application is stopping");
       }
-      throw new IOException("the shuffle service has no block " + block, e.getCause());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("the application is stopping");
     }
+  }
+
+  private void failAll(Throwable failure) {
+    sizes.values().forEach(size -> size.completeExceptionally(failure));
   }
 
   @Override
   public void onBlockFetchSuccess(String block, ManagedBuffer data) {
-    sizes.get(block).complete(data.size());
+    Optional.ofNullable(sizes.get(block)).ifPresent(size -> size.complete(data.size()));
   }
 
   @Override
   public void onBlockFetchFailure(String block, Throwable failure) {
-    sizes.get(block).completeExceptionally(failure);
+    Optional.ofNullable(sizes.get(block)).ifPresent(size -> size.completeExceptionally(failure));
   }
 
   @Override
@@ -101,7 +131,7 @@ final class BlockMeter implements BlockFetchingListener, DownloadFileManager {
     return false;
   }
 
-  private static final class Sink implements DownloadFile, DownloadFileWritableChannel {
+  private final class Sink implements DownloadFile, DownloadFileWritableChannel {
     private final TransportConf conf;
     private long size;
 
@@ -114,6 +144,13 @@ final class BlockMeter implements BlockFetchingListener, DownloadFileManager {
       int count = bytes.remaining();
       bytes.position(bytes.limit());
       size += count;
+      if (streamed.addAndGet(count) > maxBytes || System.nanoTime() - deadline > 0) {
+        // It closes the connection, which is the only way to stop the stream. Spark would answer an
+        // IOException by asking again.
+        IllegalStateException spent = new IllegalStateException("the budget is spent");
+        failAll(spent);
+        throw spent;
+      }
       return count;
     }
 

@@ -1,5 +1,7 @@
 package io.shuffleseal.spark.internal.driver;
 
+import java.util.HashSet;
+import java.util.Set;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
 import org.apache.spark.scheduler.SparkListenerStageSubmitted;
@@ -16,8 +18,9 @@ final class CoverageListener extends SparkListener {
   private final DriverGuard driver;
 
   /** Ids come in sequence, so this stays a few runs however long the application lives. */
-  private final RoaringBitmap managedShuffles = new RoaringBitmap();
+  private final RoaringBitmap trackedShuffles = new RoaringBitmap();
 
+  private final Set<String> unprotectedExecutors = new HashSet<>();
   private boolean warnedOfPipelines;
   private int lastCancelledStage = -1;
 
@@ -25,8 +28,8 @@ final class CoverageListener extends SparkListener {
     this.driver = driver;
   }
 
-  synchronized void addManagedShuffle(int shuffleId) {
-    managedShuffles.add(shuffleId, shuffleId + 1L);
+  synchronized void addTrackedShuffle(int shuffleId) {
+    trackedShuffles.add(shuffleId, shuffleId + 1L);
   }
 
   @Override
@@ -34,7 +37,7 @@ final class CoverageListener extends SparkListener {
     Option<Object> shuffleId = event.stageInfo().shuffleDepId();
     if (!warnedOfPipelines
         && shuffleId.isDefined()
-        && !managedShuffles.contains((Integer) shuffleId.get())) {
+        && !trackedShuffles.contains((Integer) shuffleId.get())) {
       warnedOfPipelines = true;
       LOG.warn(
           "shuffle-seal does not cover pipelined shuffles, such as shuffle {}: they have no map"
@@ -54,9 +57,13 @@ final class CoverageListener extends SparkListener {
               "Executor %s on host %s runs without the shuffle-seal plugin, so its map statuses"
                   + " are not protected. Give it the driver's spark.plugins and the plugin's jar.",
               executorId, event.taskInfo().host());
-      LOG.error(reason);
-      driver.metrics.setProtected(false);
-      driver.cancelStage(event.stageId(), reason);
+      if (driver.rules.intervenes()) {
+        LOG.error(reason);
+        driver.cancelStage(event.stageId(), reason);
+      } else if (unprotectedExecutors.add(executorId)) {
+        LOG.warn(reason);
+      }
+      driver.protection.lose("an executor runs without the plugin");
     }
   }
 

@@ -1,64 +1,146 @@
 package io.shuffleseal.spark.internal.driver;
 
+import io.shuffleseal.NonEmptyChecksum;
+import io.shuffleseal.spark.internal.compat.HookedMaster;
 import io.shuffleseal.spark.internal.compat.HookedShuffleStatus;
+import io.shuffleseal.spark.internal.compat.Watcher;
 import io.shuffleseal.spark.internal.config.Metrics;
-import io.shuffleseal.spark.internal.config.Recovery;
 import io.shuffleseal.spark.internal.config.Settings;
+import io.shuffleseal.spark.internal.journal.Journal;
+import io.shuffleseal.spark.internal.rpc.Answer;
+import io.shuffleseal.spark.internal.rpc.Delivery;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.rpc.ExecutorLink;
-import io.shuffleseal.spark.internal.rpc.Outcome;
 import io.shuffleseal.spark.internal.rpc.Report;
+import io.shuffleseal.spark.internal.rules.Rules;
+import io.shuffleseal.spark.internal.status.ShuffleCheck;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import org.apache.spark.MapOutputTrackerMaster;
+import java.util.concurrent.TimeoutException;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.rpc.RpcAddress;
+import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.scheduler.ShuffleMapStage;
+import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.apache.spark.util.ThreadUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import scala.Option;
 
-/** Protects the driver's statuses, and answers the executors' reports. */
+/** Puts the driver's shuffles under guard, and passes the executors' messages on to them. */
 public final class DriverGuard implements DriverLink.Driver {
   private static final Logger LOG = LoggerFactory.getLogger(DriverGuard.class);
   private static final int RECOVERY_THREADS = 8;
   private static final int IDLE_THREAD_SECONDS = 60;
   private static final int SHUTDOWN_SECONDS = 5;
 
+  public final HookedMaster tracker;
   final SparkEnv env;
-  final MapOutputTrackerMaster tracker;
   final Settings settings;
+  final Rules rules;
   final Metrics metrics;
+  final Journal journal;
+  final Protection protection;
   final Roster roster = new Roster();
+  final ThreadPoolExecutor recoveryThreads =
+      ThreadUtils.newDaemonCachedThreadPool("shuffle-seal", RECOVERY_THREADS, IDLE_THREAD_SECONDS);
   private final SparkContext context;
   private final CoverageListener coverage = new CoverageListener(this);
-  private final ExecutorService recoveryThreads =
-      ThreadUtils.newDaemonCachedThreadPool("shuffle-seal", RECOVERY_THREADS, IDLE_THREAD_SECONDS);
+  private volatile String managerName;
+  private volatile boolean isSparksOwnManager;
 
-  public DriverGuard(SparkContext context, Settings settings, Metrics metrics) {
+  /** Changes nothing yet. Throws {@link UnsupportedOperationException} for an unknown tracker. */
+  public DriverGuard(
+      SparkContext context,
+      Settings settings,
+      Metrics metrics,
+      Journal journal,
+      Protection protection) {
     this.context = context;
     this.env = context.env();
-    this.tracker = (MapOutputTrackerMaster) env.mapOutputTracker();
+    this.tracker = HookedMaster.copyOf(env);
     this.settings = settings;
+    this.rules = settings.rules();
     this.metrics = metrics;
+    this.journal = journal;
+    this.protection = protection;
+    recoveryThreads.setRejectedExecutionHandler(
+        (round, pool) -> LOG.warn("Found a damaged status while the application was stopping"));
   }
 
-  /** Starts to listen. Returns the link for an executor inside this JVM. */
+  /** Takes over Spark's tracker. Returns the link for an executor inside this JVM. */
   public DriverLink start() {
     context.addSparkListener(coverage);
+    tracker.install(env, this::watch);
     return DriverLink.serve(env.rpcEnv(), this);
   }
 
-  /** Notes that a shuffle goes through the plugin's shuffle manager. */
-  public void onShuffleCreated(int shuffleId) {
-    coverage.addManagedShuffle(shuffleId);
+  /** To be called once Spark has made its shuffle manager, which any plugin may have chosen. */
+  public void announce() {
+    managerName = env.shuffleManager().getClass().getName();
+    isSparksOwnManager = env.shuffleManager().getClass() == SortShuffleManager.class;
+    protection.gain(managerName, isSparksOwnManager);
   }
 
-  /** Puts Spark's record of a shuffle under watch. Does nothing if there is none, or if it is. */
-  public void watch(int shuffleId, int partitions) {
-    HookedShuffleStatus.<ShuffleHealer>install(
-        tracker, shuffleId, shuffle -> new ShuffleHealer(this, shuffle, shuffleId, partitions));
+  /** Gives the incidents that no task waits for a moment to reach the log. */
+  public void stop() {
+    context.removeSparkListener(coverage);
+    CompletableFuture<?>[] rounds =
+        tracker.watchers().stream()
+            .map(GuardedShuffle.class::cast)
+            .map(
+                shuffle -> {
+                  shuffle.close();
+                  return shuffle.healer.idle();
+                })
+            .toArray(CompletableFuture<?>[]::new);
+    try {
+      CompletableFuture.allOf(rounds).get(SHUTDOWN_SECONDS, TimeUnit.SECONDS);
+    } catch (ExecutionException | TimeoutException e) {
+      LOG.warn("The application stops with an incident unrecorded", e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    recoveryThreads.shutdownNow();
+  }
+
+  private Watcher watch(HookedShuffleStatus record, int shuffleId, int partitions) {
+    coverage.addTrackedShuffle(shuffleId);
+    if (partitions > NonEmptyChecksum.MAX_PARTITIONS) {
+      GuardedShuffle shuffle = new GuardedShuffle(this, record, shuffleId, partitions, null);
+      shuffle.giveUp("it has more than " + NonEmptyChecksum.MAX_PARTITIONS + " partitions");
+      return shuffle;
+    }
+    ShuffleCheck check =
+        new ShuffleCheck(shuffleId, partitions, settings.algorithm(), metrics.verified::inc);
+    return new GuardedShuffle(this, record, shuffleId, partitions, check);
+  }
+
+  private Optional<GuardedShuffle> shuffle(int shuffleId) {
+    return tracker.watcherOf(shuffleId).map(GuardedShuffle.class::cast);
+  }
+
+  private GuardedShuffle require(int shuffleId) {
+    return shuffle(shuffleId)
+        .orElseThrow(() -> new IllegalStateException("Shuffle " + shuffleId + " is gone"));
+  }
+
+  String managerName() {
+    return managerName;
+  }
+
+  /** If so, a status that arrives without a stamp has lost it on the way. */
+  boolean isStampedByWriter(MapStatus status) {
+    return isSparksOwnManager && roster.hasJoined(status.location().executorId());
+  }
+
+  /** See {@link GuardedShuffle#lend}. Null if Spark has no such shuffle. */
+  public Delivery lend(int shuffleId, Delivery earlier) {
+    return shuffle(shuffleId).map(shuffle -> shuffle.lend(earlier)).orElse(null);
   }
 
   @Override
@@ -67,14 +149,15 @@ public final class DriverGuard implements DriverLink.Driver {
   }
 
   @Override
-  public CompletableFuture<Outcome> report(Report report) {
-    return CompletableFuture.supplyAsync(
-        () ->
-            HookedShuffleStatus.hookOf(tracker, report.shuffleId, ShuffleHealer.class)
-                .orElseThrow(
-                    () -> new IllegalStateException("Shuffle " + report.shuffleId + " is gone"))
-                .heal(report),
-        this::timed);
+  public CompletableFuture<Delivery> fetch(Object request, RpcAddress sender) {
+    int shuffleId = HookedMaster.shuffleIdOf(request);
+    GuardedShuffle shuffle = require(shuffleId);
+    return tracker.serve(request, sender).thenApply(shuffle::deliver);
+  }
+
+  @Override
+  public CompletableFuture<Answer> report(Report report) {
+    return require(report.shuffleId).healer.answer(report);
   }
 
   @Override
@@ -82,44 +165,11 @@ public final class DriverGuard implements DriverLink.Driver {
     context.cancelStage(stageId, reason);
   }
 
-  /** Gives incidents that no task waits for a moment to reach the log. */
-  public void stop() {
-    context.removeSparkListener(coverage);
-    recoveryThreads.shutdown();
-    try {
-      recoveryThreads.awaitTermination(SHUTDOWN_SECONDS, TimeUnit.SECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+  /** Only for the scheduler's thread. */
+  void cancelWriterOf(int shuffleId, String reason) {
+    Option<ShuffleMapStage> stage = context.dagScheduler().shuffleIdToMapStage().get(shuffleId);
+    if (stage.isDefined()) {
+      cancelStage(stage.get().id(), reason);
     }
-    recoveryThreads.shutdownNow();
-  }
-
-  TrueLengths trueLengths() {
-    return new TrueLengths(roster, env.blockManager(), settings.recovery() == Recovery.REPAIR);
-  }
-
-  /** Never throws. An exception on a pool's thread would end the application, so it is logged. */
-  void inBackground(Runnable recovery) {
-    try {
-      timed(
-          () -> {
-            try {
-              recovery.run();
-            } catch (RuntimeException e) {
-              LOG.error("Recovery failed; the first reader of the status will try again", e);
-            }
-          });
-    } catch (RejectedExecutionException e) {
-      LOG.warn("Found a damaged map status while the application was stopping");
-    }
-  }
-
-  private void timed(Runnable recovery) {
-    recoveryThreads.execute(
-        () -> {
-          long start = System.nanoTime();
-          recovery.run();
-          metrics.recoveryNanos.inc(System.nanoTime() - start);
-        });
   }
 }

@@ -1,115 +1,200 @@
 package io.shuffleseal.spark.internal.driver;
 
-import static java.util.stream.Collectors.joining;
-
 import io.shuffleseal.spark.internal.config.Metrics;
+import io.shuffleseal.spark.internal.journal.Incident;
 import io.shuffleseal.spark.internal.rpc.Finding;
-import java.util.BitSet;
-import java.util.Optional;
+import io.shuffleseal.spark.internal.rpc.Report;
+import io.shuffleseal.spark.internal.rules.Cure;
+import io.shuffleseal.spark.internal.rules.Origin;
+import io.shuffleseal.spark.internal.status.Receipt;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.storage.BlockManagerId;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Logs and counts the incidents that one check found: one for each damaged status. */
+/**
+ * Records the incidents of one round of healing, one for each damaged status, in the log, the
+ * journal and the metrics. After the first few it only sums them up: a flood of events would make
+ * Spark drop its own.
+ */
 final class IncidentLog implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(IncidentLog.class);
-  private static final int LISTED_PARTITIONS = 20;
+  private static final String DRIVERS_MEMORY = "in the driver's memory";
 
-  private final Metrics metrics;
-  private final int shuffleId;
-  private final int partitions;
-  private int incidents;
-  private String first;
+  private final DriverGuard driver;
+  private final GuardedShuffle shuffle;
+  private final Report report;
+  private final Consumer<String> firstLine;
+  private final long startedAt = System.nanoTime();
+  private final Map<Cure, Incident> summaries = new EnumMap<>(Cure.class);
+  private int detailed;
 
-  IncidentLog(Metrics metrics, int shuffleId, int partitions) {
-    this.metrics = metrics;
-    this.shuffleId = shuffleId;
-    this.partitions = partitions;
+  /** The report is null if no reader has started the round. */
+  IncidentLog(
+      DriverGuard driver, GuardedShuffle shuffle, Report report, Consumer<String> firstLine) {
+    this.driver = driver;
+    this.shuffle = shuffle;
+    this.report = report;
+    this.firstLine = firstLine;
   }
 
-  /** Whether the next incident still gets a line of its own. */
+  /** Whether the next incident still gets a line and an event of its own. */
   boolean wantsDetail() {
-    return incidents < Finding.DETAILED;
+    return detailed < Finding.DETAILED;
   }
 
-  Optional<String> firstLine() {
-    return Optional.ofNullable(first);
+  /** The remark says why no cheaper cure would do, and may be null. */
+  void addOwn(Case each, String remark) {
+    Finding finding = Finding.of(each.damage, shuffle.check.partitions(), wantsDetail());
+    String place = each.receipt.arrivedIntact ? DRIVERS_MEMORY : "before it reached the driver";
+    Incident incident = newIncident(finding, place, each.cure, each.openedAt);
+    incident.remark = remark;
+    describeMap(incident, finding, each.receipt, each.intact);
+    add(incident, each.cure);
   }
 
-  /**
-   * Records an incident.
-   *
-   * @param registered the driver's status of this map, if any, which says where it was written
-   * @param intact the status as it should be, if known
-   * @param remark why no cheaper cure would do; may be empty
-   */
-  void add(
-      Finding finding,
-      String place,
-      MapStatus registered,
-      MapStatus intact,
-      Cure cure,
-      String remark) {
-    if (wantsDetail()) {
-      String line =
-          String.format(
-              "Damaged map status: shuffle %s, %s%s. Where: %s. Symptom: %s."
-                  + " Partitions affected: %s. Cure: %s%s.",
-              shuffleId,
-              finding.mapIndex == Finding.ALL_MAPS ? "all maps" : "map " + finding.mapIndex,
-              origin(registered),
-              place,
-              finding.symptom,
-              finding
-                  .affectedPartitions(intact, partitions)
-                  .map(IncidentLog::list)
-                  .orElse("not known"),
-              cure.description,
-              remark.isEmpty() ? "" : " (" + remark + ")");
-      LOG.warn(line);
-      first = first == null ? line : first;
+  void addMerge(int partition, Cure cure) {
+    add(newIncident(Finding.ofMerge(partition), DRIVERS_MEMORY, cure, startedAt), cure);
+  }
+
+  /** All the findings of the report. */
+  void addCopy(Origin origin, Cure cure) {
+    Incident incident = null;
+    for (Finding finding : report.findings) {
+      incident = newIncident(finding, placeOf(origin), cure, startedAt);
+      if (!finding.isMerge) {
+        describeOwnMap(incident, finding);
+      }
+      add(incident, cure);
     }
-    incidents++;
-    count(cure);
+    if (report.unlisted > 0) {
+      sumUp(incident, cure, report.unlisted);
+    }
   }
 
-  private void count(Cure cure) {
-    if (cure == Cure.REFETCH) {
-      metrics.healedByRefetch.inc();
-    } else if (cure == Cure.REBUILD) {
-      metrics.healedByRebuild.inc();
-    } else if (cure == Cure.RERUN || cure == Cure.RETRY) {
-      metrics.healedByRerun.inc();
+  private String placeOf(Origin origin) {
+    String executor = "executor " + report.executorId + " on host " + report.host;
+    switch (origin) {
+      case EXECUTOR_CACHE:
+        return "in the cache of " + executor;
+      case SERIALIZED_CACHE:
+        return "in the driver's serialized cache";
+      default:
+        return "in the copy fetched by " + executor;
     }
-    metrics.damaged.inc();
+  }
+
+  private Incident newIncident(Finding finding, String place, Cure cure, long since) {
+    Incident incident = new Incident();
+    Integer index = finding.index == Finding.ALL ? null : finding.index;
+    incident.subject = finding.isMerge ? "merge status" : "map status";
+    incident.shuffleId = shuffle.id;
+    incident.mapIndex = finding.isMerge ? null : index;
+    incident.partition = finding.isMerge ? index : null;
+    incident.place = place;
+    incident.symptom = finding.symptom;
+    incident.cure = cure.name().toLowerCase(Locale.ROOT);
+    incident.cureDescription = cure.description;
+    incident.millis = millisSince(since);
+    if (report != null) {
+      incident.stageId = report.stageId;
+      incident.finderExecutor = report.executorId;
+      incident.finderHost = report.host;
+    }
+    return incident;
+  }
+
+  private void describeOwnMap(Incident incident, Finding finding) {
+    shuffle.record.reading(
+        live -> {
+          Receipt receipt = shuffle.maps.receipt(finding.index);
+          if (receipt != null) {
+            boolean isSuspect = shuffle.maps.caseOf(finding.index) != null;
+            MapStatus own = isSuspect ? null : live[finding.index];
+            boolean isIntact = own != null && !shuffle.check.verify(own, finding.index).isPresent();
+            describeMap(incident, finding, receipt, isIntact ? own : null);
+          }
+          return null;
+        });
+  }
+
+  private void describeMap(Incident incident, Finding finding, Receipt receipt, MapStatus intact) {
+    incident.mapId = receipt.mapId;
+    if (receipt.address().isWhole()) {
+      BlockManagerId location = receipt.address().location();
+      incident.outputHost = location.host();
+      incident.outputExecutor = location.executorId();
+    }
+    finding
+        .affectedPartitions(intact, shuffle.check.partitions())
+        .ifPresent(
+            affected -> {
+              incident.affectedCount = affected.cardinality();
+              incident.affectedPartitions = affected.stream().limit(Finding.DETAILED).toArray();
+            });
+  }
+
+  private void add(Incident incident, Cure cure) {
+    if (!wantsDetail()) {
+      sumUp(incident, cure, 1);
+      return;
+    }
+    boolean isFirst = detailed++ == 0;
+    driver.journal.record(
+        incident,
+        context -> {
+          String line = IncidentLine.of(incident, context);
+          LOG.warn("{}", line);
+          if (isFirst) {
+            firstLine.accept(line);
+          }
+        });
+    count(cure, 1);
+  }
+
+  /** A summary has the place and the remark of its first incident. */
+  private void sumUp(Incident like, Cure cure, int statuses) {
+    Incident summary = summaries.get(cure);
+    if (summary == null) {
+      Finding several = Finding.ofAllMaps("they were found together with others");
+      summary = newIncident(several, like.place, cure, startedAt);
+      summary.subject = like.subject;
+      summary.remark = like.remark;
+      summary.statuses = 0;
+      summaries.put(cure, summary);
+    }
+    summary.statuses += statuses;
+    summary.millis = Math.max(summary.millis, like.millis);
   }
 
   @Override
   public void close() {
-    if (incidents > Finding.DETAILED) {
-      LOG.warn(
-          "Another {} map statuses of shuffle {} were damaged; the metrics count their cures.",
-          incidents - Finding.DETAILED,
-          shuffleId);
-    }
+    summaries.forEach(
+        (cure, summary) -> {
+          driver.journal.record(
+              summary, context -> LOG.warn("{}", IncidentLine.ofSummary(summary, context)));
+          count(cure, summary.statuses);
+        });
   }
 
-  private static String origin(MapStatus status) {
-    if (status == null || status.location() == null) {
-      return "";
+  private void count(Cure cure, int statuses) {
+    Metrics metrics = driver.metrics;
+    if (cure == Cure.REFETCH) {
+      metrics.healedByRefetch.inc(statuses);
+    } else if (cure == Cure.RESTORE || cure == Cure.REBUILD || cure == Cure.UNMERGE) {
+      metrics.healedByRebuild.inc(statuses);
+    } else if (cure == Cure.RERUN || cure == Cure.RETRY) {
+      metrics.healedByRerun.inc(statuses);
     }
-    return String.format(
-        " (map id %s, output on host %s, executor %s)",
-        status.mapId(), status.location().host(), status.location().executorId());
+    metrics.damaged.inc(statuses);
   }
 
-  private static String list(BitSet affected) {
-    if (affected.isEmpty()) {
-      return "none changed between empty and non-empty";
-    }
-    String listed =
-        affected.stream().limit(LISTED_PARTITIONS).mapToObj(String::valueOf).collect(joining(", "));
-    int rest = affected.cardinality() - LISTED_PARTITIONS;
-    return rest > 0 ? listed + " and " + rest + " more" : listed;
+  private static long millisSince(long nanos) {
+    return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - nanos);
   }
 }

@@ -1,2 +1,2 @@
-/** The driver's part: the check before AQE plans, the recovery ladder and the incident log. */
+/** The driver's part: receipts, the check before AQE plans, healing, and the incident log. */
 package io.shuffleseal.spark.internal.driver;

@@ -1,96 +1,109 @@
 package io.shuffleseal.spark.internal.executor;
 
+import io.shuffleseal.NonEmptyChecksum;
+import io.shuffleseal.spark.internal.compat.Readers;
+import io.shuffleseal.spark.internal.compat.SparkInternals;
 import io.shuffleseal.spark.internal.config.Metrics;
-import io.shuffleseal.spark.internal.config.Recovery;
 import io.shuffleseal.spark.internal.config.Settings;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
+import io.shuffleseal.spark.internal.status.BlockRange;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import org.apache.spark.ShuffleDependency;
+import org.apache.spark.MapSizesByExecutorId;
 import org.apache.spark.SparkEnv;
-import org.apache.spark.shuffle.ShuffleReader;
-import org.apache.spark.shuffle.ShuffleWriter;
+import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.apache.spark.storage.ShuffleIndexBlockId;
+import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import scala.Option;
 
 /** Protects the writers and readers of one executor. */
-public final class ExecutorGuard {
+public final class ExecutorGuard implements Readers {
   private static final Logger LOG = LoggerFactory.getLogger(ExecutorGuard.class);
 
   final SparkEnv env;
   final Settings settings;
   final Metrics metrics;
   final DriverLink driver;
-  final StatusCache cache;
-  private final Map<Integer, ReadGuard> shuffles = new ConcurrentHashMap<>();
+  final Copies copies;
+  private volatile boolean hasSeenManager;
 
-  public ExecutorGuard(SparkEnv env, Settings settings, Metrics metrics, DriverLink driver) {
+  public ExecutorGuard(
+      SparkEnv env, Settings settings, Metrics metrics, DriverLink driver, Copies copies) {
     this.env = env;
     this.settings = settings;
     this.metrics = metrics;
     this.driver = driver;
-    this.cache = StatusCache.of(env.mapOutputTracker());
-    metrics.gauge("shufflesHeld", shuffles::size);
+    this.copies = copies;
+    metrics.gauge("shufflesHeld", copies::prune);
     driver.greet(env, this::readIndexFile);
   }
 
-  public <K, V> ShuffleWriter<K, V> writer(
-      ShuffleDependency<?, ?, ?> shuffle, int mapIndex, ShuffleWriter<K, V> stock) {
-    return new StampingWriter<>(
-        stock,
-        (status, lengths) -> {
-          long start = System.nanoTime();
-          try {
-            newCheck(shuffle).stamp(status, mapIndex, lengths);
-            metrics.stamped.inc();
-          } catch (RuntimeException e) {
-            if (settings.recovery() != Recovery.WARN) {
-              throw e;
-            }
-            LOG.warn("Could not stamp map {} of shuffle {}", mapIndex, shuffle.shuffleId(), e);
-          }
-          metrics.stampNanos.inc(System.nanoTime() - start);
-        });
-  }
-
-  /** Returns a reader from {@code stock} that was built from intact statuses. */
-  public <K, C> ShuffleReader<K, C> reader(
-      ShuffleDependency<?, ?, ?> shuffle, BlockRange range, Supplier<ShuffleReader<K, C>> stock) {
-    int shuffleId = shuffle.shuffleId();
-    try {
-      return shuffles
-          .computeIfAbsent(shuffleId, id -> new ReadGuard(this, shuffle, newCheck(shuffle)))
-          .reader(range, stock);
-    } finally {
-      // A straggler may come after its shuffle was cleaned up, and nobody would clean up again.
-      if (cache.get(shuffleId) == null) {
-        forget(shuffleId);
-      }
+  public void beforeTask() {
+    copies.prune();
+    if (!hasSeenManager) {
+      stampAtWriters();
     }
   }
 
-  public void forget(int shuffleId) {
-    shuffles.remove(shuffleId);
+  /**
+   * Spark 4 makes its shuffle manager after the plugins have started. Naming ours in the settings
+   * would not do: executors without this jar would crash, and old shuffle services refuse the name.
+   */
+  private synchronized void stampAtWriters() {
+    if (env.shuffleManager().getClass() == SortShuffleManager.class) {
+      SortShuffleManager stock = (SortShuffleManager) env.shuffleManager();
+      SparkInternals.replaceShuffleManager(
+          env, new StampingShuffleManager(env.conf(), stock, this));
+    }
+    hasSeenManager = true;
   }
 
-  private ShuffleCheck newCheck(ShuffleDependency<?, ?, ?> shuffle) {
-    return new ShuffleCheck(
-        shuffle.shuffleId(), shuffle.partitioner().numPartitions(), settings.algorithm());
-  }
-
-  private byte[] readIndexFile(int shuffleId, long mapId) {
-    SortShuffleManager manager = (SortShuffleManager) env.shuffleManager();
+  void stamp(int shuffleId, int mapIndex, MapStatus status, long[] lengths) {
+    if (lengths.length > NonEmptyChecksum.MAX_PARTITIONS) {
+      return; // The driver has said that it does not guard this shuffle.
+    }
+    long start = System.nanoTime();
     try {
-      return Files.readAllBytes(
-          manager.shuffleBlockResolver().getIndexFile(shuffleId, mapId, Option.empty()).toPath());
+      newCheck(shuffleId, lengths.length).stamp(status, mapIndex, lengths);
+      metrics.stamped.inc();
+    } catch (RuntimeException e) {
+      if (settings.rules().intervenes()) {
+        throw e;
+      }
+      LOG.warn("Could not stamp map {} of shuffle {}", mapIndex, shuffleId, e);
+    }
+    metrics.stampNanos.inc(System.nanoTime() - start);
+  }
+
+  @Override
+  public MapSizesByExecutorId list(
+      int shuffleId, BlockRange range, boolean useMerges, Supplier<MapSizesByExecutorId> stock) {
+    return new ReadGuard(this, Read.of(shuffleId, range, useMerges), stock).list();
+  }
+
+  @Override
+  public MapSizesByExecutorId listUnmerged(
+      int shuffleId, int partition, RoaringBitmap maps, Supplier<MapSizesByExecutorId> stock) {
+    return new ReadGuard(this, Read.unmerged(shuffleId, partition, maps), stock).list();
+  }
+
+  ShuffleCheck newCheck(int shuffleId, int partitions) {
+    return new ShuffleCheck(shuffleId, partitions, settings.algorithm(), metrics.verified::inc);
+  }
+
+  /** From where every manager that writes Spark's files puts it. */
+  private byte[] readIndexFile(int shuffleId, long mapId) {
+    File file =
+        env.blockManager().diskBlockManager().getFile(new ShuffleIndexBlockId(shuffleId, mapId, 0));
+    try {
+      return Files.readAllBytes(file.toPath());
     } catch (IOException e) {
-      LOG.info("No index file for shuffle {}, map id {}: {}", shuffleId, mapId, e.toString());
+      LOG.debug("No index file for shuffle {}, map id {}: {}", shuffleId, mapId, e.toString());
       return new byte[0];
     }
   }

@@ -1,186 +1,198 @@
 package io.shuffleseal.spark.internal.executor;
 
-import io.shuffleseal.spark.internal.compat.FetchFailure;
-import io.shuffleseal.spark.internal.compat.SparkInternals;
-import io.shuffleseal.spark.internal.config.Recovery;
-import io.shuffleseal.spark.internal.rpc.Finding;
-import io.shuffleseal.spark.internal.rpc.Outcome;
-import io.shuffleseal.spark.internal.status.Damage;
-import io.shuffleseal.spark.internal.status.ShuffleCheck;
-import java.lang.ref.WeakReference;
-import java.util.Collections;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
+import io.shuffleseal.spark.internal.rpc.Answer;
+import io.shuffleseal.spark.internal.rpc.Manifest;
+import io.shuffleseal.spark.internal.rpc.Report;
+import io.shuffleseal.spark.internal.rules.Reply;
+import io.shuffleseal.spark.internal.rules.Rules;
+import io.shuffleseal.spark.internal.status.Listing;
+import java.time.Duration;
 import java.util.function.Supplier;
-import org.apache.spark.ShuffleDependency;
+import org.apache.spark.BarrierTaskContext;
+import org.apache.spark.MapSizesByExecutorId;
 import org.apache.spark.TaskContext;
-import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.shuffle.FetchFailedException;
 import org.apache.spark.shuffle.MetadataFetchFailedException;
-import org.apache.spark.shuffle.ShuffleReader;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import scala.Option;
 
-/** Checks the readers of one shuffle on one executor, and does the executor's part of recovery. */
+/** Gets one reader a list of blocks that was made from intact statuses, on its task's thread. */
 final class ReadGuard {
   private static final Logger LOG = LoggerFactory.getLogger(ReadGuard.class);
 
-  /** Damage that comes back this often within one task points at this executor's hardware. */
-  private static final int MAX_REFETCHES = 4;
+  /** For the driver's checks, and for the reports ahead of this one. */
+  private static final Duration PATIENCE_BEYOND_REBUILDS = Duration.ofMinutes(30);
+
+  private static final Answer NOT_AWAITED = new Answer(true, false, "");
+  private static final String BARRIER =
+      " This is a barrier stage: unless it writes a shuffle, Spark cannot retry it after a map's"
+          + " rerun, and fails the job. Running the action again gives the right rows.";
 
   private final ExecutorGuard executor;
-  private final ShuffleCheck check;
-  private final int shuffleId;
-  private final int maps;
-  private final Reporter reporter;
-  private final AtomicLong verified = new AtomicLong();
+  private final Rules rules;
+  private final Read read;
+  private final Supplier<MapSizesByExecutorId> stock;
 
-  /** The latest array in which a reader of all maps found nothing wrong. */
-  private volatile WeakReference<MapStatus[]> lastIntact = new WeakReference<>(null);
+  /** Null if the reader is no task. */
+  private final TaskContext task = TaskContext.get();
 
-  ReadGuard(ExecutorGuard executor, ShuffleDependency<?, ?, ?> shuffle, ShuffleCheck check) {
+  private final Option<FetchFailedException> earlierFailure =
+      task == null ? Option.empty() : task.fetchFailed();
+  private int refetches;
+
+  ReadGuard(ExecutorGuard executor, Read read, Supplier<MapSizesByExecutorId> stock) {
     this.executor = executor;
-    this.check = check;
-    this.shuffleId = shuffle.shuffleId();
-    this.maps = SparkInternals.mapCount(shuffle);
-    this.reporter = new Reporter(executor, shuffle, check);
+    this.rules = executor.settings.rules();
+    this.read = read;
+    this.stock = stock;
   }
 
-  /**
-   * Spark lists a reader's blocks when it builds the reader, and fetches none before {@code read}.
-   * So the check comes after the building, where it covers all damage that the list can hold, and a
-   * reader that fails it is simply thrown away.
-   */
-  <K, C> ShuffleReader<K, C> reader(BlockRange range, Supplier<ShuffleReader<K, C>> stock) {
-    int refetches = 0;
+  MapSizesByExecutorId list() {
     while (true) {
-      MapStatus[] statuses = executor.cache.get(shuffleId);
-      if (statuses == null) {
-        Outcome outcome = load(stock);
-        if (outcome != null) {
-          recover(Collections.emptyList(), range, outcome, ++refetches);
+      try {
+        Copy copy = executor.copies.get(read.shuffleId, read.usesMerges);
+        MapSizesByExecutorId blocks = copy == null ? listUnknownShuffle() : listFrom(copy);
+        if (blocks != null) {
+          return blocks;
         }
-        continue;
-      }
-      Supplier<ShuffleReader<K, C>> built = attempt(stock);
-      if (!executor.cache.stillHolds(shuffleId, statuses)) {
-        continue; // A new epoch has begun, and it is not known which array Spark used.
-      }
-
-      List<Damage> damage = inspect(statuses, range);
-      if (damage.isEmpty() && statuses.length == maps) {
-        if (range.startMap == 0 && range.endMap >= maps && lastIntact.get() != statuses) {
-          lastIntact = new WeakReference<>(statuses);
+      } catch (UndecodableException e) {
+        LOG.warn("The statuses of shuffle {} could not be read", read.shuffleId, e.getCause());
+        Report report = new Report();
+        report.edition = e.edition;
+        if (e.finding != null) {
+          report.findings.add(e.finding);
         }
-        return built.get();
+        if (!mustRefetch(send(report), null)) {
+          throw unchecked(e.getCause());
+        }
       }
-      Outcome outcome = reporter.reportDamage(statuses, damage, lastIntact.get() == statuses);
-      if (executor.settings.recovery() == Recovery.WARN) {
-        return built.get();
-      }
-      if (executor.settings.recovery() != Recovery.FAIL) {
-        executor.cache.drop(shuffleId, statuses);
-      }
-      recover(damage, range, outcome, ++refetches);
     }
   }
 
-  /** Holds back a failure until it is known whether a damaged status caused it. */
-  private static <T> Supplier<T> attempt(Supplier<T> build) {
-    try {
-      T built = build.get();
-      return () -> built;
-    } catch (RuntimeException | AssertionError e) {
-      return () -> {
-        throw e;
-      };
+  /** Spark would read it as a shuffle without any rows. */
+  private MapSizesByExecutorId listUnknownShuffle() {
+    if (rules.intervenes()) {
+      throw new IllegalStateException(
+          "Shuffle " + read.shuffleId + " was removed while being read");
     }
+    return stock.get();
   }
 
   /**
-   * Has Spark fetch the statuses, just as it would for this reader. Returns the driver's answer if
-   * they do not decode, or else null.
+   * The check comes after the listing, where it covers all the damage that the list can hold. A
+   * failure to list is held back until it is known whether damage caused it.
+   *
+   * @return null if the statuses have to be fetched again
    */
-  @SuppressWarnings("ReturnValueIgnored") // The reader is thrown away unchecked.
-  private Outcome load(Supplier<?> stock) {
-    if (executor.cache instanceof StatusCache.LocalMode) {
-      // Spark would read a shuffle that it does not know as one without any rows.
-      throw new IllegalStateException("Shuffle " + shuffleId + " was removed while being read");
+  private MapSizesByExecutorId listFrom(Copy copy) {
+    Manifest manifest = copy.manifest;
+    if (manifest.isRefused) {
+      throw stop(manifest.unguardedBecause);
     }
-    Object round = reporter.loadRound();
+    MapSizesByExecutorId listed = null;
+    Listing listing = null;
+    Throwable failure = null;
     try {
-      Supplier<?> built = attempt(stock);
-      if (executor.cache.get(shuffleId) == null) {
-        built.get(); // Throws if it was the fetch that failed.
-      }
-      return null;
+      listed = read.list.apply(copy);
+      listing = new Listing(listed.iter());
     } catch (Exception | AssertionError e) {
-      FetchFailure failure = FetchFailure.of(e);
-      if (failure == FetchFailure.UNREADABLE_BROADCAST) {
-        reporter.reportLoad(round, Collections.emptyList());
-      } else if (failure == FetchFailure.UNDECODABLE) {
-        LOG.warn("The map statuses of shuffle {} do not decode", shuffleId, e);
-        String symptom = "the statuses do not decode (" + e.getClass().getName() + ")";
-        Outcome outcome =
-            reporter.reportLoad(
-                round, Collections.singletonList(Finding.brief(Finding.ALL_MAPS, symptom)));
-        if (executor.settings.recovery() != Recovery.WARN) {
-          return outcome;
-        }
+      failure = e;
+    }
+    // Spark turns batches off just where merged blocks take the place of the maps' own.
+    Listing whole = failure == null && listed.enableBatchFetch() ? listing : null;
+    Answer answer = manifest.unguardedBecause == null ? inspect(copy, whole) : null;
+    if (answer != null && mustRefetch(answer, copy)) {
+      return null;
+    }
+    if (failure instanceof MetadataFetchFailedException) {
+      executor.copies.drop(copy); // As Spark does: the missing output may be back by the next try.
+    }
+    if (failure != null) {
+      throw unchecked(failure);
+    }
+    return new MapSizesByExecutorId(listing.blocks(), listed.enableBatchFetch());
+  }
+
+  /** The driver's answer to the damage that this reader has met, or null if it has met none. */
+  private Answer inspect(Copy copy, Listing listing) {
+    try {
+      long start = System.nanoTime();
+      Copy.Symptoms found = copy.inspect(executor, read, listing);
+      executor.metrics.verifyNanos.inc(System.nanoTime() - start);
+      executor.metrics.readersChecked.inc();
+      return found.isEmpty() ? null : copy.report(found, this::send);
+    } catch (RuntimeException e) {
+      if (rules.intervenes()) {
+        throw e;
       }
-      throw e;
+      LOG.warn("Could not check a reader of shuffle {}", read.shuffleId, e);
+      return null;
     }
   }
 
-  private List<Damage> inspect(MapStatus[] statuses, BlockRange range) {
-    long start = System.nanoTime();
-    List<Damage> damage =
-        check.checkRead(
-            statuses, range.startMap, range.endMap, range.startPartition, range.endPartition);
-    executor.metrics.verifyNanos.inc(System.nanoTime() - start);
-    executor.metrics.readersChecked.inc();
-    long total = check.verified();
-    executor.metrics.verified.inc(Math.max(0, total - verified.getAndAccumulate(total, Math::max)));
-    return damage;
+  private Answer send(Report report) {
+    report.shuffleId = read.shuffleId;
+    report.executorId = executor.env.executorId();
+    report.host = executor.env.blockManager().blockManagerId().host();
+    report.stageId = task == null ? null : task.stageId();
+    if (!rules.intervenes()) {
+      executor.driver.reportWithoutWaiting(report);
+      return NOT_AWAITED;
+    }
+    Duration patience = executor.settings.rebuildTime().plus(PATIENCE_BEYOND_REBUILDS);
+    return executor.driver.report(report, patience);
   }
 
-  /** Returns only if fetching the statuses again is all that is left to do. */
-  private void recover(List<Damage> damage, BlockRange range, Outcome outcome, int refetch) {
-    Recovery recovery = executor.settings.recovery();
-    if (recovery == Recovery.FAIL) {
-      // Spark would answer a mere exception by running the task elsewhere.
-      executor.driver.cancelStage(TaskContext.get().stageId(), outcome.evidence);
-      throw new IllegalStateException(outcome.evidence);
+  /** Does as the rules say. Returns false if the reader is to carry on as stock Spark would. */
+  private boolean mustRefetch(Answer answer, Copy copy) {
+    Reply reply = rules.reply(answer.wasDamage, answer.needsRerun, refetches++);
+    if (reply == Reply.READ_ON) {
+      return false;
     }
-    if (recovery == Recovery.RETRY && !damage.isEmpty()) {
-      Damage first = damage.get(0);
-      throwUnchecked(
-          new FetchFailedException(
-              first.status().location(),
-              shuffleId,
-              first.status().mapId(),
-              first.mapIndex(),
-              range.startPartition,
-              outcome.evidence,
-              null));
+    if (copy != null && reply != Reply.STOP) {
+      executor.copies.drop(copy);
     }
-    if (recovery == Recovery.RETRY || outcome.needsRerun) {
-      // It names no executor, so Spark blames none.
-      throwUnchecked(
-          new MetadataFetchFailedException(shuffleId, range.startPartition, outcome.evidence));
+    if (task != null) {
+      // Merely making a fetch failure marks the task as having failed by one.
+      task.setFetchFailed(earlierFailure.isDefined() ? earlierFailure.get() : null);
     }
-    if (refetch > MAX_REFETCHES) {
-      throw new IllegalStateException(
-          "Map statuses were still damaged after "
-              + MAX_REFETCHES
-              + " repairs. "
-              + outcome.evidence);
+    switch (reply) {
+      case STOP:
+        throw stop(answer.evidence);
+      case RETRY_STAGE:
+        throw unchecked(fetchFailure(answer));
+      case FAIL_TASK:
+        throw new IllegalStateException(
+            String.format(
+                "Map statuses were still damaged after %s repairs. %s",
+                Rules.MAX_REFETCHES, answer.evidence));
+      default:
+        return true;
     }
   }
 
-  /** Spark tells a fetch failure by its class, which is a checked exception only to Java. */
+  /** Spark would answer a mere exception by running the task elsewhere. */
+  private RuntimeException stop(String reason) {
+    if (task != null) {
+      executor.driver.cancelStage(task.stageId(), reason);
+    }
+    return new IllegalStateException(reason);
+  }
+
+  private FetchFailedException fetchFailure(Answer answer) {
+    String message = answer.evidence + (task instanceof BarrierTaskContext ? BARRIER : "");
+    int partition = read.range.startPartition;
+    // The first names no executor, so Spark blames none.
+    return answer.blamed == null
+        ? new MetadataFetchFailedException(read.shuffleId, partition, message)
+        : new FetchFailedException(
+            answer.blamed, read.shuffleId, answer.mapId, answer.mapIndex, partition, message, null);
+  }
+
+  /** Spark tells failures by their classes, which are checked exceptions only to Java. */
   @SuppressWarnings("unchecked")
-  private static <E extends Exception> void throwUnchecked(Exception e) throws E {
-    throw (E) e;
+  static <E extends Throwable> RuntimeException unchecked(Throwable failure) throws E {
+    throw (E) failure;
   }
 }

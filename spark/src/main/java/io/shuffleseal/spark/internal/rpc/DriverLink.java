@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.rpc.RpcAddress;
 import org.apache.spark.rpc.RpcEndpointRef;
 import org.apache.spark.rpc.RpcEnv;
 import org.apache.spark.util.RpcUtils;
@@ -14,17 +15,18 @@ import org.apache.spark.util.RpcUtils;
 public final class DriverLink {
   private static final String NAME = "shuffle-seal-driver";
   private static final String GREET = "greet";
+  private static final String FETCH = "fetch";
   private static final String REPORT = "report";
   private static final String CANCEL = "cancel";
-
-  /** A rebuild through a shuffle service has to move the whole output of each damaged map. */
-  private static final Duration PATIENCE = Duration.ofMinutes(30);
 
   /** The driver's end. Called on an RPC thread, so it must not block. */
   public interface Driver {
     void greet(String executorId, ExecutorLink executor);
 
-    CompletableFuture<Outcome> report(Report report);
+    /** Answers one of the requests for statuses that Spark's own tracker would send. */
+    CompletableFuture<Delivery> fetch(Object request, RpcAddress sender);
+
+    CompletableFuture<Answer> report(Report report);
 
     void cancelStage(int stageId, String reason);
   }
@@ -32,25 +34,28 @@ public final class DriverLink {
   private final Peer driver;
 
   private DriverLink(RpcEndpointRef driver) {
-    this.driver = new Peer(driver, PATIENCE);
+    this.driver = new Peer(driver);
   }
 
   /** Starts the driver's end. */
   public static DriverLink serve(RpcEnv rpcEnv, Driver driver) {
-    return new DriverLink(Endpoint.serve(rpcEnv, NAME, message -> dispatch(driver, message)));
+    return new DriverLink(
+        Endpoint.serve(rpcEnv, NAME, (message, sender) -> dispatch(driver, message, sender)));
   }
 
   public static DriverLink connect(SparkEnv env) {
     return new DriverLink(RpcUtils.makeDriverRef(NAME, env.conf(), env.rpcEnv()));
   }
 
-  private static CompletableFuture<?> dispatch(Driver driver, Object[] message) {
+  private static CompletableFuture<?> dispatch(Driver driver, Object[] message, RpcAddress sender) {
     switch ((String) message[0]) {
       case GREET:
         driver.greet((String) message[1], new ExecutorLink((RpcEndpointRef) message[2]));
         return completedFuture(true);
+      case FETCH:
+        return driver.fetch(message[1], sender).thenApply(Delivery::encode);
       case REPORT:
-        return driver.report(Report.decode((Object[]) message[1])).thenApply(Outcome::encode);
+        return driver.report(Report.decode((Object[]) message[1])).thenApply(Answer::encode);
       case CANCEL:
         driver.cancelStage((Integer) message[1], (String) message[2]);
         return completedFuture(true);
@@ -65,9 +70,13 @@ public final class DriverLink {
     driver.ask(GREET, env.executorId(), ExecutorLink.serve(env.rpcEnv(), indexFiles));
   }
 
+  public Delivery fetch(Object request) {
+    return Delivery.decode((Object[]) driver.ask(FETCH, request));
+  }
+
   /** Returns once the driver has done its part of the recovery. */
-  public Outcome report(Report report) {
-    return Outcome.decode((Object[]) driver.ask(REPORT, report.encode()));
+  public Answer report(Report report, Duration patience) {
+    return Answer.decode((Object[]) driver.askWithin(patience, REPORT, report.encode()));
   }
 
   public void reportWithoutWaiting(Report report) {

@@ -1,7 +1,7 @@
 package io.shuffleseal.spark.internal.rpc;
 
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import org.apache.spark.rpc.RpcAddress;
 import org.apache.spark.rpc.RpcCallContext;
 import org.apache.spark.rpc.RpcEndpoint;
 import org.apache.spark.rpc.RpcEndpointRef;
@@ -16,16 +16,19 @@ import scala.runtime.BoxedUnit;
  * share.
  */
 final class Endpoint implements RpcEndpoint {
-  private final RpcEnv rpcEnv;
-  private final Function<Object[], CompletableFuture<?>> handler;
+  interface Handler {
+    CompletableFuture<?> answer(Object[] message, RpcAddress sender);
+  }
 
-  private Endpoint(RpcEnv rpcEnv, Function<Object[], CompletableFuture<?>> handler) {
+  private final RpcEnv rpcEnv;
+  private final Handler handler;
+
+  private Endpoint(RpcEnv rpcEnv, Handler handler) {
     this.rpcEnv = rpcEnv;
     this.handler = handler;
   }
 
-  static RpcEndpointRef serve(
-      RpcEnv rpcEnv, String name, Function<Object[], CompletableFuture<?>> handler) {
+  static RpcEndpointRef serve(RpcEnv rpcEnv, String name, Handler handler) {
     return rpcEnv.setupEndpoint(name, new Endpoint(rpcEnv, handler));
   }
 
@@ -46,7 +49,7 @@ final class Endpoint implements RpcEndpoint {
       @SuppressWarnings("FutureReturnValueIgnored") // The outcome goes to the caller.
       public BoxedUnit apply(Object message) {
         handler
-            .apply((Object[]) message)
+            .answer((Object[]) message, caller.senderAddress())
             .whenComplete(
                 (reply, failure) -> {
                   if (failure == null) {

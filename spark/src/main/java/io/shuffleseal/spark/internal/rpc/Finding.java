@@ -5,37 +5,50 @@ import java.util.BitSet;
 import java.util.Optional;
 import org.apache.spark.scheduler.MapStatus;
 
-/** One damaged status, as a JVM saw it. */
+/** One piece of damage, as a JVM saw it. */
 public final class Finding {
-  /** How many findings of one check get their partitions worked out and a log line each. */
+  /** How many findings of one check get their partitions worked out, a log line and an event. */
   public static final int DETAILED = 20;
 
-  /** In place of a map's index: the list of statuses does not decode. */
-  public static final int ALL_MAPS = -1;
+  /** In place of an index: the damage is not one status's, or cannot be pinned on one. */
+  public static final int ALL = -1;
 
-  public final int mapIndex;
+  /** Whether it is in the merge statuses, so that the index is a partition's and not a map's. */
+  public final boolean isMerge;
+
+  public final int index;
   public final String symptom;
+
+  /** See {@link Damage#isMisplaced}. */
+  public final boolean isMisplaced;
+
   private final BitSet nonEmpty;
 
-  private Finding(int mapIndex, String symptom, BitSet nonEmpty) {
-    this.mapIndex = mapIndex;
+  private Finding(boolean isMerge, int index, String symptom, boolean misplaced, BitSet nonEmpty) {
+    this.isMerge = isMerge;
+    this.index = index;
     this.symptom = symptom;
+    this.isMisplaced = misplaced;
     this.nonEmpty = nonEmpty;
   }
 
-  public static Finding brief(int mapIndex, String symptom) {
-    return new Finding(mapIndex, symptom, null);
+  public static Finding ofAllMaps(String symptom) {
+    return new Finding(false, ALL, symptom, false, null);
+  }
+
+  public static Finding ofMerge(int partition) {
+    return new Finding(true, partition, "it is not the one that was registered", false, null);
   }
 
   /** With {@code detailed}, notes which blocks the damaged status shows as non-empty. */
   public static Finding of(Damage damage, int partitions, boolean detailed) {
-    String symptom = damage.verdict().description();
+    BitSet nonEmpty;
     try {
-      BitSet nonEmpty = detailed ? nonEmptyBlocks(damage.status(), partitions) : null;
-      return new Finding(damage.mapIndex(), symptom, nonEmpty);
+      nonEmpty = detailed ? nonEmptyBlocks(damage.status, partitions) : null;
     } catch (RuntimeException | AssertionError unreadable) {
-      return brief(damage.mapIndex(), symptom);
+      nonEmpty = null;
     }
+    return new Finding(false, damage.mapIndex, damage.symptom, damage.isMisplaced, nonEmpty);
   }
 
   /** The partitions that read as empty in just one of the damaged and the intact status. */
@@ -57,10 +70,15 @@ public final class Finding {
   }
 
   Object[] encode() {
-    return new Object[] {mapIndex, symptom, nonEmpty};
+    return new Object[] {isMerge, index, symptom, isMisplaced, nonEmpty};
   }
 
   static Finding decode(Object[] fields) {
-    return new Finding((Integer) fields[0], (String) fields[1], (BitSet) fields[2]);
+    return new Finding(
+        (Boolean) fields[0],
+        (Integer) fields[1],
+        (String) fields[2],
+        (Boolean) fields[3],
+        (BitSet) fields[4]);
   }
 }

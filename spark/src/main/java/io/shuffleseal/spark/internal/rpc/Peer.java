@@ -8,26 +8,30 @@ import scala.concurrent.duration.FiniteDuration;
 import scala.reflect.ClassTag;
 import scala.reflect.ClassTag$;
 
-/** The calling side of an {@link Endpoint}. */
+/**
+ * The calling side of an {@link Endpoint}. Like all Scala code, it may throw checked exceptions
+ * that it does not declare.
+ */
 final class Peer {
   private static final ClassTag<Object> ANY = ClassTag$.MODULE$.AnyRef();
 
   private final RpcEndpointRef ref;
-  private final RpcTimeout timeout;
 
-  Peer(RpcEndpointRef ref, Duration patience) {
+  Peer(RpcEndpointRef ref) {
     this.ref = ref;
-    this.timeout =
-        new RpcTimeout(
-            new FiniteDuration(patience.toMillis(), TimeUnit.MILLISECONDS), "shuffle-seal");
   }
 
-  /** Like all Scala code, may throw checked exceptions that it does not declare. */
+  /** Waits as long as Spark does for its own requests. */
   Object ask(Object... message) {
-    return ref.askSync(message, timeout, ANY);
+    return ref.askSync(message, ANY);
+  }
+
+  Object askWithin(Duration patience, Object... message) {
+    FiniteDuration limit = new FiniteDuration(patience.toNanos(), TimeUnit.NANOSECONDS);
+    return ref.askSync(message, new RpcTimeout(limit, "shuffle-seal"), ANY);
   }
 
   void askWithoutWaiting(Object... message) {
-    ref.ask(message, timeout, ANY);
+    ref.ask(message, ANY);
   }
 }

@@ -1,46 +1,55 @@
 package io.shuffleseal.spark.internal.rpc;
 
-import static java.util.stream.Collectors.toList;
-
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
 
-/** The damage that an executor found in its copy of one shuffle's statuses. */
+/**
+ * The damage that a reader found in its executor's copy of one shuffle's statuses. Its size does
+ * not grow with their number: the driver may get one from every executor at once.
+ */
 public final class Report {
-  public final int shuffleId;
-  public final String executorId;
-  public final String host;
+  public int shuffleId;
+
+  /** The {@link Manifest#edition} that the copy was made from. */
+  public long edition;
+
+  public String executorId;
+  public String host;
+
+  /** The reader's, or null if it is no task. */
+  public Integer stageId;
 
   /** The same copy passed an earlier check, so it was damaged on the executor. */
-  public final boolean arrivedIntact;
+  public boolean passedBefore;
 
-  /** None if a broadcast of the statuses could not be read, which may or may not be damage. */
-  public final List<Finding> findings;
+  /**
+   * The first {@link Finding#DETAILED}. None if a broadcast of the statuses could not be read,
+   * which is what happens when Spark replaces it.
+   */
+  public final List<Finding> findings = new ArrayList<>();
 
-  public Report(
-      int shuffleId,
-      String executorId,
-      String host,
-      boolean arrivedIntact,
-      List<Finding> findings) {
-    this.shuffleId = shuffleId;
-    this.executorId = executorId;
-    this.host = host;
-    this.arrivedIntact = arrivedIntact;
-    this.findings = findings;
-  }
+  /** How many more statuses were damaged. */
+  public int unlisted;
 
   Object[] encode() {
     Object[] encoded = findings.stream().map(Finding::encode).toArray();
-    return new Object[] {shuffleId, executorId, host, arrivedIntact, encoded};
+    return new Object[] {
+      shuffleId, edition, executorId, host, stageId, passedBefore, encoded, unlisted
+    };
   }
 
   static Report decode(Object[] fields) {
-    List<Finding> findings =
-        Arrays.stream((Object[]) fields[4])
-            .map(finding -> Finding.decode((Object[]) finding))
-            .collect(toList());
-    return new Report(
-        (Integer) fields[0], (String) fields[1], (String) fields[2], (Boolean) fields[3], findings);
+    Report report = new Report();
+    report.shuffleId = (Integer) fields[0];
+    report.edition = (Long) fields[1];
+    report.executorId = (String) fields[2];
+    report.host = (String) fields[3];
+    report.stageId = (Integer) fields[4];
+    report.passedBefore = (Boolean) fields[5];
+    for (Object finding : (Object[]) fields[6]) {
+      report.findings.add(Finding.decode((Object[]) finding));
+    }
+    report.unlisted = (Integer) fields[7];
+    return report;
   }
 }

@@ -9,102 +9,107 @@ import org.apache.spark.scheduler.MapStatus;
 
 /**
  * What a full check of a group of maps found, in a form that lets each reader confirm its own
- * columns with one look-up for each block.
- *
- * <p>Each status has a tag, and each partition's column holds the sum of the tags of the maps whose
- * block is empty there. A block that changes sides changes its column. The tag is drawn from the
- * map's index, its id and the identity of the status object, so the sum of all tags shows a changed
- * id, and also a status that was replaced after the full check. Immutable.
+ * columns. Each partition's column holds the sum of the {@link Tags tags} of the maps whose block
+ * is empty there, so a block that changes sides changes its column. Immutable.
  */
 final class ColumnTally {
+  private final MapStatus[] statuses;
+  private final int[] tags;
   private final int firstMap;
   private final int[] columns;
   private final boolean[] damaged;
   private final List<Damage> damage = new ArrayList<>();
-  private final int allTags;
-  private final int verified;
+  private final int intactTags;
 
-  /** Verifies the maps from {@code firstMap} up to {@code endMap}. */
-  ColumnTally(Sealer sealer, MapStatus[] statuses, int firstMap, int endMap) {
+  /** Verifies the maps from {@code firstMap} up to {@code endMap}, which must have these tags. */
+  ColumnTally(ShuffleCheck check, MapStatus[] statuses, int[] tags, int firstMap, int endMap) {
+    this.statuses = statuses;
+    this.tags = tags;
     this.firstMap = firstMap;
-    this.columns = new int[sealer.partitions];
+    this.columns = new int[check.partitions()];
     this.damaged = new boolean[endMap - firstMap];
-    int tags = 0;
-    int count = 0;
+    Tags now = new Tags();
+    int sum = 0;
     for (int mapIndex = firstMap; mapIndex < endMap; mapIndex++) {
-      MapStatus status = statuses[mapIndex];
-      if (status == null) {
-        continue;
-      }
-      int tag = tag(status, mapIndex);
-      Verdict verdict =
-          sealer.verify(status, mapIndex, intact -> intact.tallyEmptyBlocks(tag, columns));
-      if (verdict != Verdict.INTACT) {
+      Damage found = tally(check, mapIndex, now);
+      if (found == null) {
+        sum += tags[mapIndex];
+      } else {
         damaged[mapIndex - firstMap] = true;
-        damage.add(new Damage(mapIndex, status, verdict));
+        damage.add(found);
       }
-      tags += tag;
-      count++;
     }
-    this.allTags = tags;
-    this.verified = count;
+    this.intactTags = sum;
   }
 
-  int verified() {
-    return verified;
+  private Damage tally(ShuffleCheck check, int mapIndex, Tags now) {
+    MapStatus status = statuses[mapIndex];
+    int tag = tags[mapIndex];
+    if (now.of(status, mapIndex) != tag) {
+      return check.diagnoseChangedTag(status, mapIndex);
+    }
+    if (status == null) {
+      return null;
+    }
+    Verdict verdict = check.verify(status, mapIndex, copy -> copy.tallyEmptyBlocks(tag, columns));
+    return verdict == Verdict.INTACT ? null : new Damage(mapIndex, status, verdict);
   }
 
   List<Damage> damage() {
     return Collections.unmodifiableList(damage);
   }
 
-  /** Whether these are still the statuses that were verified, as far as a reader of them sees. */
-  boolean holdsFor(
-      MapStatus[] statuses, int fromMap, int endMap, int startPartition, int endPartition) {
-    if (fromMap != firstMap || endMap - fromMap != damaged.length) {
-      return false;
-    }
-    int[] sums = new int[endPartition - startPartition];
-    int tags = 0;
-    try {
-      for (int mapIndex = fromMap; mapIndex < endMap; mapIndex++) {
-        MapStatus status = statuses[mapIndex];
-        if (status != null) {
-          int tag = tag(status, mapIndex);
-          tags += tag;
-          if (!damaged[mapIndex - fromMap]) {
-            addEmptyBlocks(status, tag, startPartition, sums);
-          }
-        }
-      }
-    } catch (RuntimeException | AssertionError unreadable) {
-      return false;
-    }
+  /** Takes from each sum the tags of the non-empty blocks that its partition had when verified. */
+  void subtractFrom(int[] sums, int startPartition) {
     for (int column = 0; column < sums.length; column++) {
-      if (sums[column] != columns[startPartition + column]) {
+      sums[column] -= intactTags - columns[startPartition + column];
+    }
+  }
+
+  /** Whether these are still the statuses that were verified, as far as a reader of them sees. */
+  boolean holdsFor(BlockRange range, Tags now) {
+    int[] sums = new int[range.width()];
+    for (int slot = 0; slot < damaged.length; slot++) {
+      int mapIndex = firstMap + slot;
+      MapStatus status = statuses[mapIndex];
+      boolean isSame = damaged[slot] || now.of(status, mapIndex) == tags[mapIndex];
+      if (!isSame || (!damaged[slot] && !addBlocks(status, tags[mapIndex], range, sums))) {
         return false;
       }
     }
-    return tags == allTags;
+    subtractFrom(sums, range.startPartition);
+    return areAllZero(sums);
   }
 
-  private static void addEmptyBlocks(MapStatus status, int tag, int startPartition, int[] sums) {
-    if (status instanceof CompressedMapStatus) {
-      // Spark's accessor would call Math.pow for each block.
-      byte[] sizes = CompressedLayout.sizes((CompressedMapStatus) status);
-      for (int column = 0; column < sums.length; column++) {
-        sums[column] += tag & EmptyBlockTally.zeroMask(sizes[startPartition + column]);
+  /** Adds a tag to the sum of each non-empty block. Returns false if one has no valid size. */
+  static boolean addBlocks(MapStatus status, int tag, BlockRange range, int[] sums) {
+    try {
+      if (status instanceof CompressedMapStatus) {
+        // Spark's accessor would call Math.pow for each block.
+        byte[] sizes = CompressedLayout.sizes((CompressedMapStatus) status);
+        for (int column = 0; column < sums.length; column++) {
+          sums[column] += tag & ~EmptyBlockTally.zeroMask(sizes[range.startPartition + column]);
+        }
+      } else if (status != null) {
+        for (int column = 0; column < sums.length; column++) {
+          long size = status.getSizeForBlock(range.startPartition + column);
+          if (size < 0) {
+            return false;
+          }
+          sums[column] += size == 0 ? 0 : tag;
+        }
       }
-    } else {
-      for (int column = 0; column < sums.length; column++) {
-        sums[column] += status.getSizeForBlock(startPartition + column) == 0 ? tag : 0;
-      }
+      return true;
+    } catch (RuntimeException | AssertionError unreadable) {
+      return false;
     }
   }
 
-  /** Never 0, so one changed block always shows. */
-  private static int tag(MapStatus status, int mapIndex) {
-    long slot = (long) System.identityHashCode(status) << Integer.SIZE | mapIndex;
-    return (int) (Mix.bits(Mix.bits(status.mapId()) + slot) >>> Integer.SIZE) | 1;
+  static boolean areAllZero(int[] sums) {
+    int any = 0;
+    for (int sum : sums) {
+      any |= sum;
+    }
+    return any == 0;
   }
 }

@@ -74,15 +74,26 @@ final class CompressedLayout extends StatusLayout {
   }
 
   @Override
-  MapStatus standIn(MapStatus damaged, int partitions) {
-    byte[] stored = sizes((CompressedMapStatus) damaged);
-    byte[] sizes = stored == null ? new byte[partitions] : Arrays.copyOf(stored, partitions);
+  MapStatus twin(
+      MapStatus other, int partitions, BlockManagerId location, long mapId, long checksumValue) {
+    byte[] sizes = Arrays.copyOf(sizes((CompressedMapStatus) other), partitions);
+    return construct(location, sizes, mapId, checksumValue);
+  }
+
+  @Override
+  long[] marks(MapStatus status, int partitions) {
+    byte[] sizes = sizes((CompressedMapStatus) status);
+    long[] marks = new long[partitions];
     for (int partition = 0; partition < partitions; partition++) {
-      if (sizes[partition] == 0) {
-        sizes[partition] = 1;
-      }
+      marks[partition] = 1 + EmptyBlockTally.zeroMask(sizes[partition]);
     }
-    return construct(damaged.location(), sizes, damaged.mapId(), checksumValue(damaged));
+    return marks;
+  }
+
+  @Override
+  boolean fits(MapStatus unstamped, int partitions) {
+    byte[] sizes = sizes((CompressedMapStatus) unstamped);
+    return sizes != null && sizes.length == partitions;
   }
 
   /** Spark has one constructor for lengths, and one for compressed sizes. */

@@ -3,32 +3,38 @@ package io.shuffleseal.spark.internal.status;
 import io.shuffleseal.Verdict;
 import org.apache.spark.scheduler.MapStatus;
 
-/** A status that failed its check. */
+/** A slot of the array of statuses that failed its check. */
 public final class Damage {
-  private final int mapIndex;
-  private final MapStatus status;
-  private final Verdict verdict;
+  public final int mapIndex;
 
-  Damage(int mapIndex, MapStatus status, Verdict verdict) {
+  /** Null if the slot has lost its status. */
+  public final MapStatus status;
+
+  public final String symptom;
+
+  /** The stamp holds, but the status points elsewhere than the one that the driver registered. */
+  public final boolean isMisplaced;
+
+  private Damage(int mapIndex, MapStatus status, String symptom, boolean isMisplaced) {
     this.mapIndex = mapIndex;
     this.status = status;
-    this.verdict = verdict;
+    this.symptom = symptom;
+    this.isMisplaced = isMisplaced;
   }
 
-  public int mapIndex() {
-    return mapIndex;
+  Damage(int mapIndex, MapStatus status, Verdict verdict) {
+    this(mapIndex, status, verdict.description(), false);
   }
 
-  public MapStatus status() {
-    return status;
-  }
-
-  public Verdict verdict() {
-    return verdict;
+  /** A slot whose {@link Tags tag} has changed. */
+  public static Damage ofTag(int mapIndex, MapStatus status) {
+    return status == null
+        ? new Damage(mapIndex, null, "the status is missing from its slot", false)
+        : new Damage(mapIndex, status, "its location or map id is not the registered one", true);
   }
 
   @Override
   public String toString() {
-    return "map " + mapIndex + ": " + verdict.description();
+    return "map " + mapIndex + ": " + symptom;
   }
 }

@@ -1,9 +1,6 @@
 package io.shuffleseal.spark.internal.status;
 
 import io.shuffleseal.internal.NativeLibrary;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import org.roaringbitmap.IntConsumer;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -29,12 +26,7 @@ final class EmptyBlockTally {
       NativeStatus.tallyBitmap(roaring, tag, columns);
       return;
     }
-    RoaringBitmap emptyBlocks = new RoaringBitmap();
-    try {
-      emptyBlocks.deserialize(ByteBuffer.wrap(roaring));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    RoaringBitmap emptyBlocks = Bitmaps.deserialize(roaring);
     emptyBlocks.remove((long) columns.length, 1L << Integer.SIZE);
     emptyBlocks.forEach((IntConsumer) partition -> columns[partition] += tag);
   }

@@ -2,14 +2,15 @@ package io.shuffleseal.spark.internal.status;
 
 import io.shuffleseal.StatusView;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.scheduler.HighlyCompressedMapStatus;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.storage.BlockManagerId;
-import org.roaringbitmap.Container;
+import org.objenesis.ObjenesisHelper;
 import org.roaringbitmap.ContainerPointer;
+import org.roaringbitmap.IntConsumer;
 import org.roaringbitmap.RoaringBitmap;
 import scala.Tuple2;
 import scala.collection.Iterator;
@@ -22,10 +23,11 @@ final class HighlyCompressedLayout extends StatusLayout {
   private static final String EMPTY_BLOCKS = "emptyBlocks";
   private static final String AVERAGE = "avgSize";
   private static final String HUGE_BLOCKS = "hugeBlockSizes";
+  private static final String MAP_ID = "_mapTaskId";
   private static final StatusFields FIELDS = Fields.find();
 
-  /** Several times the bitmap of 2^24 partitions. A damaged count may claim gigabytes. */
-  private static final int MAX_BITMAP_BYTES = 1 << 23;
+  /** Shared by all uniform statuses, which are never stamped. */
+  private static final RoaringBitmap NO_BLOCKS = new RoaringBitmap();
 
   static final HighlyCompressedLayout INSTANCE = new HighlyCompressedLayout();
 
@@ -46,10 +48,10 @@ final class HighlyCompressedLayout extends StatusLayout {
       } else if (next.key() == BitmapStamp.KEY) {
         stamp = BitmapStamp.read(next.getContainer());
       } else {
-        unstamped.append(next.key(), plausible(next.getContainer()));
+        unstamped.append(next.key(), Bitmaps.plausible(next.getContainer()));
       }
     }
-    byte[] roaring = serialize(unstamped);
+    byte[] roaring = Bitmaps.serialize(unstamped);
     return new Snapshot(status.mapId(), stamp, details(status)) {
       @Override
       StatusView viewWith(int shuffleId, int mapIndex, byte[] extra) {
@@ -111,35 +113,43 @@ final class HighlyCompressedLayout extends StatusLayout {
   }
 
   @Override
-  MapStatus standIn(MapStatus damaged, int partitions) {
-    // No block of this one is marked as empty, so every partition reads as the average.
-    MapStatus standIn =
-        create(damaged.location(), new long[] {1}, damaged.mapId(), checksumValue(damaged));
-    // Bounded, so that a damaged average cannot make a partition's total overflow to 0.
-    FIELDS.set(standIn, AVERAGE, Math.max(1, Math.min(average(damaged), Integer.MAX_VALUE)));
-    return standIn;
+  MapStatus twin(
+      MapStatus other, int partitions, BlockManagerId location, long mapId, long checksumValue) {
+    RoaringBitmap unstamped = new RoaringBitmap();
+    ContainerPointer next = emptyBlocks(other).getContainerPointer();
+    for (; next.getContainer() != null && next.key() != BitmapStamp.KEY; next.advance()) {
+      unstamped.append(next.key(), Bitmaps.plausible(next.getContainer()));
+    }
+    MapStatus twin = uniform(location, average(other), mapId, checksumValue);
+    FIELDS.set(twin, EMPTY_BLOCKS, Bitmaps.deserialize(Bitmaps.serialize(unstamped)));
+    FIELDS.set(twin, HUGE_BLOCKS, hugeBlocks(other));
+    return twin;
   }
 
-  /**
-   * A container's count is serialized in 16 bits. With its sign bit set, a run container gives the
-   * same bytes as before, and yet no look-up finds anything in it.
-   */
-  private static Container plausible(Container container) {
-    int values = container.getCardinality();
-    if (values < 1 || values > 1 << Character.SIZE) {
-      throw new IllegalStateException("a container claims " + values + " values");
-    }
-    return container;
+  @Override
+  long[] marks(MapStatus status, int partitions) {
+    long[] marks = new long[partitions];
+    Arrays.fill(marks, 1);
+    emptyBlocks(status).forEach((IntConsumer) partition -> marks[partition] = 0);
+    return marks;
   }
 
-  private static byte[] serialize(RoaringBitmap bitmap) {
-    int length = bitmap.serializedSizeInBytes();
-    if (length > MAX_BITMAP_BYTES) {
-      throw new IllegalStateException("the bitmap claims " + length + " bytes");
-    }
-    byte[] roaring = new byte[length];
-    bitmap.serialize(ByteBuffer.wrap(roaring).order(ByteOrder.LITTLE_ENDIAN));
-    return roaring;
+  @Override
+  boolean fits(MapStatus unstamped, int partitions) {
+    RoaringBitmap empty = emptyBlocks(unstamped);
+    return empty.isEmpty() || Integer.compareUnsigned(empty.last(), partitions) < 0;
+  }
+
+  /** A status in which every block has this size, whatever the number of partitions. */
+  static MapStatus uniform(BlockManagerId location, long size, long mapId, long checksumValue) {
+    MapStatus status = ObjenesisHelper.newInstance(HighlyCompressedMapStatus.class);
+    status.updateLocation(location);
+    FIELDS.set(status, EMPTY_BLOCKS, NO_BLOCKS);
+    FIELDS.set(status, AVERAGE, size);
+    FIELDS.set(status, HUGE_BLOCKS, scala.collection.immutable.Map$.MODULE$.empty());
+    FIELDS.set(status, MAP_ID, mapId);
+    FIELDS.setChecksumValue(status, checksumValue);
+    return status;
   }
 
   private byte[] details(MapStatus status) {
@@ -183,7 +193,7 @@ final class HighlyCompressedLayout extends StatusLayout {
       known.put(EMPTY_BLOCKS, RoaringBitmap.class);
       known.put(AVERAGE, long.class);
       known.put(HUGE_BLOCKS, scala.collection.Map.class);
-      known.put("_mapTaskId", long.class);
+      known.put(MAP_ID, long.class);
       return new StatusFields(HighlyCompressedMapStatus.class, known);
     }
   }

@@ -7,6 +7,7 @@ import io.shuffleseal.ChecksumMismatchException;
 import io.shuffleseal.Stamp;
 import io.shuffleseal.StatusView;
 import io.shuffleseal.Verdict;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
@@ -77,6 +78,11 @@ public final class Sealer {
     layout.attach(status, partitions, stamp);
   }
 
+  /** Stamps a status whose true lengths are not at hand, and so takes its word for them. */
+  void stampAsItIs(MapStatus status, int mapIndex) {
+    stamp(status, mapIndex, StatusLayout.of(status).marks(status, partitions));
+  }
+
   public Verdict verify(MapStatus status, int mapIndex) {
     return verify(status, mapIndex, intact -> {});
   }
@@ -105,6 +111,14 @@ public final class Sealer {
     } catch (RuntimeException unreadable) {
       return NOTHING;
     }
+  }
+
+  /** A stamp ends in its seal, which covers the rest of the stamp too. */
+  OptionalInt sealOf(MapStatus status) {
+    byte[] stamp = stampOf(status);
+    return stamp.length > Integer.BYTES
+        ? OptionalInt.of(ByteBuffer.wrap(stamp).getInt(stamp.length - Integer.BYTES))
+        : OptionalInt.empty();
   }
 
   private IllegalStateException damagedAtBirth(int mapIndex, Throwable cause) {

@@ -67,6 +67,12 @@ final class StatusFields {
     return checksumValue == null ? 0 : reflect(() -> checksumValue.getLong(status));
   }
 
+  void setChecksumValue(Object status, long value) {
+    if (checksumValue != null) {
+      set(status, CHECKSUM_VALUE, value);
+    }
+  }
+
   /** The parameters or arguments of a constructor, less the last if this Spark lacks it. */
   <T> T[] withChecksumValueIfAny(T[] all) {
     return checksumValue != null ? all : Arrays.copyOf(all, all.length - 1);

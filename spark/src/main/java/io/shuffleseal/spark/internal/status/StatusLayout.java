@@ -40,6 +40,11 @@ public abstract class StatusLayout {
     checked = true;
   }
 
+  static boolean isKnown(MapStatus status) {
+    return status.getClass() == CompressedMapStatus.class
+        || status.getClass() == HighlyCompressedMapStatus.class;
+  }
+
   /** Throws {@link IllegalArgumentException} for a class that is not one of Spark's two. */
   static StatusLayout of(MapStatus status) {
     if (status.getClass() == CompressedMapStatus.class) {
@@ -69,8 +74,15 @@ public abstract class StatusLayout {
 
   abstract long checksumValue(MapStatus status);
 
-  /** A status like {@code damaged} in which no block is empty. */
-  abstract MapStatus standIn(MapStatus damaged, int partitions);
+  /** An unstamped status with the sizes of {@code other}. It can throw like {@link #read}. */
+  abstract MapStatus twin(
+      MapStatus other, int partitions, BlockManagerId location, long mapId, long checksumValue);
+
+  /** 1 for each block that the status marks as non-empty, and 0 for the others. */
+  abstract long[] marks(MapStatus status, int partitions);
+
+  /** Whether the status has the sizes of just so many partitions, as far as its class can tell. */
+  abstract boolean fits(MapStatus unstamped, int partitions);
 
   private static void roundTrip(StatusLayout layout) {
     long[] lengths = {0, 1_000, 0, Long.MAX_VALUE / 2, 3_000};

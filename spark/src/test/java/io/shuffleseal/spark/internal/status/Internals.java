@@ -1,5 +1,6 @@
 package io.shuffleseal.spark.internal.status;
 
+import io.shuffleseal.Algorithm;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -7,10 +8,14 @@ import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
+import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.apache.spark.MapOutputTracker;
+import org.apache.spark.MapSizesByExecutorId;
 import org.apache.spark.scheduler.CompressedMapStatus;
 import org.apache.spark.scheduler.MapStatus;
 import org.roaringbitmap.RoaringBitmap;
+import scala.Option;
 
 /** Reads and damages statuses, without going through the code under test. */
 public final class Internals {
@@ -32,6 +37,33 @@ public final class Internals {
     } else {
       emptyBlocks(status).flip(partition);
     }
+  }
+
+  /** Spark has it from 4.1. */
+  public static boolean hasRowChecksum() {
+    return Arrays.stream(CompressedMapStatus.class.getDeclaredFields())
+        .anyMatch(field -> field.getName().equals("_checksumVal"));
+  }
+
+  /** A check of shuffle 1 that counts nothing. */
+  public static ShuffleCheck newCheck(int partitions) {
+    return new ShuffleCheck(1, partitions, Algorithm.CRC32, verified -> {});
+  }
+
+  /** The blocks that Spark lists for a reader. */
+  public static Listing list(MapStatus[] statuses, BlockRange range) {
+    return new Listing(convert(statuses, range).iter());
+  }
+
+  public static MapSizesByExecutorId convert(MapStatus[] statuses, BlockRange range) {
+    return MapOutputTracker.convertMapStatuses(
+        1,
+        range.startPartition,
+        range.endPartition,
+        statuses,
+        range.startMap,
+        Math.min(range.endMap, statuses.length),
+        Option.empty());
   }
 
   public static long[] sizes(MapStatus status, int partitions) {
@@ -81,6 +113,13 @@ public final class Internals {
   }
 
   private static Field field(Object owner, String name) {
-    return StatusFields.reflect(() -> owner.getClass().getDeclaredField(name));
+    for (Class<?> type = owner.getClass(); type != null; type = type.getSuperclass()) {
+      for (Field field : type.getDeclaredFields()) {
+        if (field.getName().equals(name)) {
+          return field;
+        }
+      }
+    }
+    throw new IllegalStateException(owner.getClass() + " has no field " + name);
   }
 }

@@ -1,4 +1,4 @@
-package io.shuffleseal.spark.internal.config;
+package io.shuffleseal.spark.internal.rules;
 
 /** What happens once damage is found. */
 public enum Recovery {

@@ -1,0 +1,72 @@
+package io.shuffleseal.spark.internal.executor;
+
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.SparkConf;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.BaseShuffleHandle;
+import org.apache.spark.shuffle.IndexShuffleBlockResolver;
+import org.apache.spark.shuffle.ShuffleHandle;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.shuffle.ShuffleReader;
+import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
+import org.apache.spark.shuffle.ShuffleWriter;
+import org.apache.spark.shuffle.sort.SortShuffleManager;
+
+/**
+ * Spark's own shuffle manager, with writers that stamp their statuses. No other manager is ever
+ * wrapped: Comet, for one, switches itself off if its manager has another class.
+ *
+ * <p>It is a subclass because Spark SQL tests for one. It delegates all the same, because other
+ * components already hold the stock manager, and both must track the same files.
+ */
+final class StampingShuffleManager extends SortShuffleManager {
+  private final SortShuffleManager stock;
+  private final ExecutorGuard guard;
+
+  StampingShuffleManager(SparkConf conf, SortShuffleManager stock, ExecutorGuard guard) {
+    super(conf);
+    this.stock = stock;
+    this.guard = guard;
+  }
+
+  @Override
+  public <K, V> ShuffleWriter<K, V> getWriter(
+      ShuffleHandle handle, long mapId, TaskContext task, ShuffleWriteMetricsReporter metrics) {
+    ShuffleDependency<?, ?, ?> shuffle = ((BaseShuffleHandle<?, ?, ?>) handle).dependency();
+    return new StampingWriter<>(
+        stock.getWriter(handle, mapId, task, metrics),
+        (status, lengths) -> guard.stamp(shuffle.shuffleId(), task.partitionId(), status, lengths));
+  }
+
+  @Override
+  public <K, V, C> ShuffleHandle registerShuffle(int id, ShuffleDependency<K, V, C> shuffle) {
+    return stock.registerShuffle(id, shuffle);
+  }
+
+  @Override
+  public <K, C> ShuffleReader<K, C> getReader(
+      ShuffleHandle handle,
+      int startMap,
+      int endMap,
+      int startPartition,
+      int endPartition,
+      TaskContext task,
+      ShuffleReadMetricsReporter metrics) {
+    return stock.getReader(handle, startMap, endMap, startPartition, endPartition, task, metrics);
+  }
+
+  @Override
+  public boolean unregisterShuffle(int shuffleId) {
+    return stock.unregisterShuffle(shuffleId);
+  }
+
+  @Override
+  public IndexShuffleBlockResolver shuffleBlockResolver() {
+    return stock.shuffleBlockResolver();
+  }
+
+  @Override
+  public void stop() {
+    stock.stop();
+  }
+}

@@ -1,0 +1,23 @@
+package io.shuffleseal.spark.live;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
+
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** The faults do harm under Comet too. */
+@Tag("comet")
+class StockCometIT {
+  @Test
+  void returnsWrongRowsInSilence() {
+    try (App app = new App(CometJob.withComet(App.local()))) {
+      for (CometJob job : CometJob.values()) {
+        assertEquals(job.expectedRows(), job.stage(app).rows());
+        assertNotEquals(
+            job.expectedRows(), Place.DRIVER_OBJECT.stage(app, job, Fault.BLOCK_EMPTIED).rows());
+      }
+      assertEquals(0, app.failedTasks());
+    }
+  }
+}
