@@ -38,6 +38,14 @@
   </dependencies>
 
   <build>
+    <testResources>
+      <testResource>
+        <directory>${checkout}/tests/data</directory>
+        <includes>
+          <include>events/*</include>
+        </includes>
+      </testResource>
+    </testResources>
     <plugins>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
