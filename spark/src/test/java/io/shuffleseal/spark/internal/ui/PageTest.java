@@ -1,0 +1,92 @@
+package io.shuffleseal.spark.internal.ui;
+
+import static io.shuffleseal.spark.internal.ui.Web.assertLacks;
+import static io.shuffleseal.spark.internal.ui.Web.assertShows;
+
+import io.shuffleseal.spark.ShuffleSealEvent;
+import io.shuffleseal.spark.internal.journal.Samples;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class PageTest {
+  @Test
+  void showsAllOfAStoredVersion1() {
+    String page = page(Samples.fixture().subList(0, 4));
+
+    assertShows(page, "statuses are protected", ">CRC32<", ">avx2<", ">repair<", ">the writer<");
+    assertShows(page, ">0.2.0<", "SortShuffleManager<", "Incidents (3)", ">41 ms<");
+    assertShows(page, ">job 3<", ">stage 7<", ">map stage 5<", ">SQL execution 2<");
+    assertShows(page, ">shuffle 1<", ">map 4<", ">map id 5000000000<", "partitions 0, 12<");
+    assertShows(page, "10.0.4.17, executor 3", "10.0.4.18, executor 6", "Driver: 10.0.4.2");
+    assertShows(page, "s memory<", "blocks has changed<", ">rerun<", "the map<", "be reached<");
+    assertShows(page, ">30 more statuses<", ">merge status<", ">partition 9<", ">unmerge<");
+    assertLacks(page, "null", "A later shuffle-seal");
+  }
+
+  @Test
+  void theLastCoverageHolds() {
+    String page = page(Samples.fixture());
+
+    assertShows(page, "not protected: another plugin replaced the tracker");
+    assertLacks(page, "are protected");
+  }
+
+  @Test
+  void saysThatWarnHealsNothing() {
+    String page =
+        page(
+            Arrays.asList(
+                Samples.fixture().get(0).replace("repair", "warn"),
+                Samples.fixture().get(1).replace("rerun", "warn")));
+
+    assertShows(page, "damage is only reported", "result may be wrong");
+  }
+
+  @Test
+  void showsWhatItCanOfALaterVersion() {
+    assertShows(
+        page(Arrays.asList(Samples.LATER_VERSION)),
+        "A later shuffle-seal",
+        "Incidents (1)",
+        ">row count<");
+    assertShows(
+        page(Arrays.asList("{\"version\":1,\"kind\":\"new\"}")),
+        "A later shuffle-seal",
+        "Incidents (0)");
+  }
+
+  @Test
+  void listsTheLatest500AndSaysSo() {
+    List<String> events = new ArrayList<>();
+    for (int shuffle = 0; shuffle < 502; shuffle++) {
+      events.add("{\"version\":1,\"kind\":\"incident\",\"shuffleId\":" + shuffle + "}");
+    }
+
+    String page = page(events);
+
+    assertShows(page, "Incidents (502)", "Only the latest 500", ">shuffle 2<", ">shuffle 501<");
+    assertLacks(page, ">shuffle 1<");
+  }
+
+  @Test
+  void markupStaysText() {
+    Ledger ledger = new Ledger();
+    for (String line : Samples.fixture()) {
+      String everyTextHostile = line.replaceAll("(?<!\"kind\"):\"[^\"]*\"", ":\"<i>&lt;\"");
+      ledger.add(ShuffleSealEvent.fromJson(everyTextHostile));
+    }
+
+    String page = Page.render(ledger.summary(), "/\"><i>");
+
+    assertShows(page, "Incidents (3)", "&#60;i&#62;&#38;lt;", "href=\"/&#34;&#62;");
+    assertLacks(page, "<i>", "&lt;");
+  }
+
+  private static String page(List<String> events) {
+    Ledger ledger = new Ledger();
+    events.forEach(event -> ledger.add(ShuffleSealEvent.fromJson(event)));
+    return Page.render(ledger.summary(), "");
+  }
+}
