@@ -10,9 +10,10 @@ JOB_RUNS ?= 2
 # A run often just waits for executors, so releases are tested side by side. Each needs about 3 GB.
 SPARK_JOBS ?= 2
 
-SPARK_OLDEST = 3.5.10
-SPARK_BETWEEN = 4.0.5 4.1.4 4.2.1
+# The release that the plugin is compiled against.
+SPARK_BASE = 3.5.10
 SPARK_NEWEST = 4.3.0
+SPARK_OTHERS = 3.3.4 3.4.4 4.0.5 4.1.4 4.2.1
 # Before Spark 4, PySpark's package has no Spark Connect server.
 CONNECT_OLDEST = 4.0.5
 # Each jar of Comet is built for one minor release of Spark.
@@ -124,7 +125,7 @@ test-java: jni-library
 	$(MVN) -pl ffi-jni/java test
 
 test-spark: spark-test-jars test-comet
-	echo $(SPARK_OLDEST) $(SPARK_NEWEST) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
+	echo $(SPARK_BASE) $(SPARK_NEWEST) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
 	spark/submit $(SPARK_NEWEST) $(abspath spark/src/test/python/pyspark_test.py)
 
 test-comet: spark-test-jars
@@ -178,7 +179,7 @@ check-java-jdks: jni-library
 
 check-spark-jdks: spark-test-jars
 	JAVA_HOME=$(call JDK,8) EXPECTED_JDK=1.8 \
-		spark/run-tests $(SPARK_OLDEST) --select-class io.shuffleseal.spark.live.OtherJdkIT
+		spark/run-tests $(SPARK_BASE) --select-class io.shuffleseal.spark.live.OtherJdkIT
 	JAVA_HOME=$(call JDK,25) EXPECTED_JDK=25 \
 		spark/run-tests $(SPARK_NEWEST) --select-class io.shuffleseal.spark.live.OtherJdkIT
 
@@ -203,10 +204,10 @@ check-dependencies:
 ## Checks that are too slow for every change
 
 test-spark-all: test-spark check-spark-jdks test-spark-slow test-connect test-yarn
-	echo $(SPARK_BETWEEN) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
+	echo $(SPARK_OTHERS) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
 
 test-spark-slow: spark-test-jars
-	printf '%s\n' $(SPARK_OLDEST) $(SPARK_NEWEST) | xargs -I {} -P $(SPARK_JOBS) spark/run-tests {} $(call TAGGED,slow)
+	printf '%s\n' $(SPARK_BASE) $(SPARK_NEWEST) | xargs -I {} -P $(SPARK_JOBS) spark/run-tests {} $(call TAGGED,slow)
 
 # A JVM can run only one Spark Connect server, so each class gets its own.
 test-connect: spark-test-jars
@@ -215,7 +216,7 @@ test-connect: spark-test-jars
 	done; done
 
 test-yarn: spark-test-jars
-	spark/run-yarn-tests $(SPARK_OLDEST)
+	spark/run-yarn-tests $(SPARK_BASE)
 	spark/run-yarn-tests $(SPARK_NEWEST)
 
 test-avx512:

@@ -10,6 +10,7 @@ import java.nio.file.Paths;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import org.apache.spark.TaskContext;
 
 /**
  * Damages the shuffle of a query that someone else runs, such as a stream or a remote client. The
@@ -27,14 +28,14 @@ public final class Ambush {
 
   /** True for every row. It is plain SQL, so that it works in sessions that a test cannot reach. */
   String condition() {
-    return String.format(
-        "IF(spark_partition_id() = %d, reflect('%s', 'pass', '%s'), 'true') = 'true'",
-        MAPS - 1, Ambush.class.getName(), barrier);
+    return String.format("reflect('%s', 'pass', '%s') = 'true'", Ambush.class.getName(), barrier);
   }
 
   /** Called by {@link #condition}. */
   public static boolean pass(String barrier) {
-    Await.until("the damage is done", () -> !Files.exists(Paths.get(barrier)));
+    if (TaskContext.getPartitionId() == MAPS - 1) {
+      Await.until("the damage is done", () -> !Files.exists(Paths.get(barrier)));
+    }
     return true;
   }
 
