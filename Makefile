@@ -125,6 +125,7 @@ test-java: jni-library
 	$(MVN) -pl ffi-jni/java test
 
 test-spark: spark-test-jars test-comet
+	scripts/need-apt chromium
 	echo $(SPARK_BASE) $(SPARK_NEWEST) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
 	spark/submit $(SPARK_NEWEST) $(abspath spark/src/test/python/pyspark_test.py)
 
@@ -264,6 +265,9 @@ bench-java: jni-library
 bench-spark: spark-test-jars
 	$(call SPARK_MAIN,bench.CheckBenchmark,--driver-memory 3g --driver-java-options '$(FULL_JIT) -Xms3g') \
 		'$(CURDIR)/target/bench/spark.tsv'
+
+bench-spark-flood: spark-test-jars
+	$(call SPARK_MAIN,bench.FloodBenchmark,--driver-java-options '$(FULL_JIT)')
 
 bench-spark-job: spark-test-jars
 	$(call SPARK_MAIN,bench.JobBenchmark,--driver-java-options '$(FULL_JIT)' \

@@ -13,7 +13,6 @@ import java.util.function.IntFunction;
 import java.util.zip.CRC32;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.MapOutputTrackerMaster;
-import org.apache.spark.MapSizesByExecutorId;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -66,7 +65,7 @@ public final class CheckBenchmark {
     }
   }
 
-  /** As in the plugin, the check follows Spark's pass over the statuses, and takes its result. */
+  /** The plugin lists a reader's blocks as it checks them, so it stands against Spark's listing. */
   private void reader(String what, Workload shuffle, int maps, int partitions) {
     MapStatus[] statuses = shuffle.statuses;
     ReadCheck check = new ReadCheck(shuffle.newCheck(), statuses);
@@ -76,11 +75,16 @@ public final class CheckBenchmark {
           int partition = turn * 67 % (shuffle.partitions - partitions + 1);
           return new BlockRange(map, map + maps, partition, partition + partitions);
         };
-    MapSizesByExecutorId[] listed = {null};
     Race race =
         Race.of(
-            turn -> Workload.intact(check.check(range.apply(turn), new Listing(listed[0].iter()))),
-            turn -> listed[0] = Internals.convert(statuses, range.apply(turn)));
+            turn -> {
+              // Other blocks than the baseline has just brought into the caches.
+              BlockRange blocks = range.apply(turn + 1_001);
+              Listing listing = check.list(blocks);
+              Workload.intact(check.check(blocks, listing));
+              return listing.blocks();
+            },
+            turn -> Internals.convert(statuses, range.apply(turn)));
     row(what, shuffle, race, "convertMapStatuses");
   }
 

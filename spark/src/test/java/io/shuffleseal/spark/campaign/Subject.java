@@ -108,10 +108,10 @@ final class Subject {
     return executor;
   }
 
-  /** Whether the reader of a partition objects to the blocks that Spark lists for it. */
+  /** Whether the reader of a partition objects to the blocks that are listed for it. */
   boolean findsDamage(ReadCheck executor, int partition) {
     BlockRange range = BlockRange.ofPartition(partition);
-    return !executor.check(range, Internals.list(new MapStatus[] {stamped}, range)).isEmpty();
+    return !executor.check(range, executor.list(range)).isEmpty();
   }
 
   /** A partition whose reader would ask for other blocks than it should. There must be one. */

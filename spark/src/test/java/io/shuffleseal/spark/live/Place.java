@@ -49,7 +49,7 @@ public enum Place {
     } else if (this == SERIALIZED_CACHE) {
       damageSerializedCache(shuffle, damage);
     } else {
-      damageExecutorCaches(shuffle, damage);
+      damageExecutorCaches(shuffle, damage, this == EXECUTOR_CACHE_AFTER_READS);
     }
     return staged;
   }
@@ -61,11 +61,15 @@ public enum Place {
     shuffle.serveInstead(copies);
   }
 
-  private static void damageExecutorCaches(Shuffle shuffle, Damage damage) {
+  private static void damageExecutorCaches(Shuffle shuffle, Damage damage, boolean afterRead) {
     int id = shuffle.id;
     int partitions = shuffle.partitions;
     shuffle.app.onEachExecutor(
         () -> {
+          if (afterRead) {
+            // The job may have had no task for this executor.
+            SparkEnv.get().mapOutputTracker().getMapSizesByExecutorId(id, 0);
+          }
           damage.apply(cachedOnThisExecutor(id), partitions);
           return true;
         });

@@ -8,7 +8,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.shuffleseal.spark.internal.status.Internals;
+import java.io.File;
+import java.io.IOException;
 import java.io.Serializable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -17,14 +22,18 @@ import org.apache.spark.SparkException;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.rdd.CoalescedRDD;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.storage.BlockId;
+import org.apache.spark.storage.ShuffleIndexBlockId;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import scala.collection.Iterator;
@@ -110,6 +119,42 @@ class RepairLocalIT {
     assertEquals(0, staged.shuffle.record().numAvailableMapOutputs());
     assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
     assertEquals(RddJob.COMPRESSED.maps, staged.shuffle.rerunMaps());
+  }
+
+  @Test
+  void rebuildThatFailsBeforeAnyReaderIsTriedAgain() throws IOException {
+    Path[] index = new Path[1];
+    Path aside = Files.createTempDirectory("index").resolve("aside");
+    Job.Staged staged =
+        SqlJob.COALESCED.stage(
+            app,
+            shuffle -> {
+              long mapId = shuffle.statuses()[Fault.VICTIM].mapId();
+              BlockId block = new ShuffleIndexBlockId(shuffle.id, mapId, 0);
+              File file = app.spark.env().blockManager().diskBlockManager().getFile(block);
+              assertTrue(file.renameTo(aside.toFile()) && file.mkdir(), "it cannot be read now");
+              index[0] = file.toPath();
+              Fault.BLOCK_EMPTIED.apply(shuffle.statuses(), shuffle.partitions);
+            });
+    Await.until(
+        "the first try has failed", () -> !app.log.startingWith("WARN 1 damaged").isEmpty());
+    Files.move(aside, index[0], StandardCopyOption.REPLACE_EXISTING);
+    assertEquals(SqlJob.COALESCED.expectedRows(), staged.rows());
+    assertEquals(0, staged.shuffle.rerunMaps());
+    assertTrue(app.log.incidents().get(0).contains("Cure: rebuilt"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"BLOCK_EMPTIED, 0", "SIZES_CUT_SHORT, 1", "WRONG_MAP_ID, 1"})
+  void statusThatArrivesDamagedIsHealed(Fault fault, int reruns) {
+    Job.Staged staged = RddJob.COMPRESSED.stage(app);
+    MapStatus[] arriving =
+        Arrays.stream(staged.shuffle.statuses()).map(Internals::copy).toArray(MapStatus[]::new);
+    fault.apply(arriving, staged.shuffle.partitions);
+    staged.shuffle.register(Fault.VICTIM, arriving[Fault.VICTIM]);
+    assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
+    assertEquals(reruns, staged.shuffle.rerunMaps());
+    assertTrue(app.log.incidents().get(0).contains("Where: before it reached the driver"));
   }
 
   /** Spark compares a rerun's row checksum with the earlier one, and would abort over this. */

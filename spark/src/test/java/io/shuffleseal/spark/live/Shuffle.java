@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.spark.MapOutputTracker;
+import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.ShuffleStatus;
 import org.apache.spark.api.java.JavaPairRDD;
@@ -73,6 +74,21 @@ public final class Shuffle {
   /** The driver's own array. */
   public MapStatus[] statuses() {
     return record().mapStatuses();
+  }
+
+  void register(int mapIndex, MapStatus status) {
+    register(app, id, mapIndex, status);
+  }
+
+  /** By reflection, since the method's return type depends on the release. */
+  static void register(App app, int shuffleId, int mapIndex, MapStatus status) {
+    try {
+      MapOutputTrackerMaster.class
+          .getMethod("registerMapOutput", int.class, int.class, MapStatus.class)
+          .invoke(app.tracker(), shuffleId, mapIndex, status);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   /** The bytes that executors get, which Spark makes now unless it has them. */

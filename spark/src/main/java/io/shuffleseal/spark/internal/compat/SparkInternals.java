@@ -32,7 +32,7 @@ public final class SparkInternals {
     requireOverridden(HookedShuffleStatus.class);
     HookedMaster.bridged();
     HookedShuffleStatus.bridged();
-    requireMethod(MapOutputTracker.class, "convertMapStatuses");
+    requireMethod(MapOutputTracker.class, "getMapStatusesForMergeStatus");
     requireMethod(MapOutputTrackerMaster.class, "post");
   }
 

@@ -46,7 +46,7 @@ public final class Settings {
         choice(conf, ON_UNSUPPORTED, rules.intervenes() ? OnUnsupported.FAIL : OnUnsupported.WARN);
     rebuildBytes = conf.getSizeAsBytes(REBUILD_BYTES, "1g");
     rebuildTime = Duration.ofSeconds(conf.getTimeAsSeconds(REBUILD_TIME, "60s"));
-    if (rebuildTime.getSeconds() < 1 || rebuildTime.compareTo(LONGEST_REBUILD) > 0) {
+    if (rebuildTime.toMillis() < 1 || rebuildTime.compareTo(LONGEST_REBUILD) > 0) {
       throw new IllegalArgumentException(
           String.format(
               "%s is '%s'; it must be from 1s to 1d", REBUILD_TIME, conf.get(REBUILD_TIME)));

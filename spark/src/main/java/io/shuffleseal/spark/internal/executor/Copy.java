@@ -11,8 +11,10 @@ import io.shuffleseal.spark.internal.status.MergeTags;
 import io.shuffleseal.spark.internal.status.ReadCheck;
 import io.shuffleseal.spark.internal.status.Tags;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.spark.scheduler.MapStatus;
@@ -40,7 +42,7 @@ final class Copy {
 
   final Manifest manifest;
 
-  // Set once, before any reader's check.
+  // Set once, before any reader's blocks are listed.
   private volatile ReadCheck check;
   private int[] mergeTags;
   private Finding mismatch;
@@ -59,11 +61,18 @@ final class Copy {
     this.manifest = manifest;
   }
 
-  /** The listing is null if it is not simply all the non-empty blocks of the read's range. */
-  Symptoms inspect(ExecutorGuard executor, Read read, Listing listing) {
-    if (check == null) {
-      compareWithManifest(executor);
-    }
+  /** Null if only Spark can list the blocks of this read. Damage can make it throw anything. */
+  Listing list(Read read) {
+    boolean meetsMerges = read.usesMerges && merges != null && hasMergedBlocks();
+    return read.isFallback || meetsMerges ? null : check.list(read.range);
+  }
+
+  private boolean hasMergedBlocks() {
+    return Arrays.stream(merges).anyMatch(Objects::nonNull);
+  }
+
+  /** Checks a reader whose blocks have just been listed. The listing is that of {@link #list}. */
+  Symptoms inspect(Read read, Listing listing) {
     Symptoms found = new Symptoms();
     found.general = mismatch;
     if (mismatch != null) {
@@ -81,6 +90,12 @@ final class Copy {
   }
 
   /** Stamps say nothing of a status's location, or of one that is missing. The manifest does. */
+  void prepare(ExecutorGuard executor) {
+    if (check == null) {
+      compareWithManifest(executor);
+    }
+  }
+
   private synchronized void compareWithManifest(ExecutorGuard executor) {
     if (check != null) {
       return;

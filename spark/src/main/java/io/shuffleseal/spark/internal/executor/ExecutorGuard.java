@@ -10,7 +10,9 @@ import io.shuffleseal.spark.internal.status.BlockRange;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.util.function.Supplier;
 import org.apache.spark.MapSizesByExecutorId;
 import org.apache.spark.SparkEnv;
@@ -102,9 +104,10 @@ public final class ExecutorGuard implements Readers {
         env.blockManager().diskBlockManager().getFile(new ShuffleIndexBlockId(shuffleId, mapId, 0));
     try {
       return Files.readAllBytes(file.toPath());
-    } catch (IOException e) {
-      LOG.debug("No index file for shuffle {}, map id {}: {}", shuffleId, mapId, e.toString());
+    } catch (NoSuchFileException e) {
       return new byte[0];
+    } catch (IOException e) {
+      throw new UncheckedIOException(e); // It may pass, so the driver will ask again.
     }
   }
 }

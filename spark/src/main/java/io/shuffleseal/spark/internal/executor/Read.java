@@ -9,23 +9,30 @@ import org.roaringbitmap.RoaringBitmap;
 import scala.Option;
 
 /**
- * What a reader asks its tracker. Spark's own functions answer it, but from a given copy, so that
- * the statuses that are checked are surely those that were used.
+ * What a reader asks its tracker. It is answered from a given copy, so that the statuses that are
+ * checked are surely those that were used.
  */
 final class Read {
   final int shuffleId;
   final BlockRange range;
   final boolean usesMerges;
+
+  /** The blocks are those that a merged block stood for, and not all of the range's. */
+  final boolean isFallback;
+
+  /** The answer of Spark's own functions. */
   final Function<Copy, MapSizesByExecutorId> list;
 
   private Read(
       int shuffleId,
       BlockRange range,
       boolean usesMerges,
+      boolean isFallback,
       Function<Copy, MapSizesByExecutorId> list) {
     this.shuffleId = shuffleId;
     this.range = range;
     this.usesMerges = usesMerges;
+    this.isFallback = isFallback;
     this.list = list;
   }
 
@@ -34,6 +41,7 @@ final class Read {
         shuffleId,
         range,
         usesMerges,
+        false,
         copy ->
             MapOutputTracker.convertMapStatuses(
                 shuffleId,
@@ -50,6 +58,7 @@ final class Read {
     return new Read(
         shuffleId,
         BlockRange.ofPartition(partition),
+        true,
         true,
         copy -> {
           RoaringBitmap merged = maps;

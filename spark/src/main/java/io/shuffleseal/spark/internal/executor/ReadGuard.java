@@ -90,18 +90,22 @@ final class ReadGuard {
     if (manifest.isRefused) {
       throw stop(manifest.unguardedBecause);
     }
-    MapSizesByExecutorId listed = null;
+    boolean isGuarded = manifest.unguardedBecause == null;
+    MapSizesByExecutorId blocks = null;
     Listing listing = null;
     Throwable failure = null;
     try {
-      listed = read.list.apply(copy);
-      listing = new Listing(listed.iter());
+      if (isGuarded) {
+        long start = System.nanoTime();
+        copy.prepare(executor);
+        executor.metrics.verifyNanos.inc(System.nanoTime() - start);
+        listing = copy.list(read);
+      }
+      blocks = listing != null ? listing.blocks() : read.list.apply(copy);
     } catch (Exception | AssertionError e) {
       failure = e;
     }
-    // Spark turns batches off just where merged blocks take the place of the maps' own.
-    Listing whole = failure == null && listed.enableBatchFetch() ? listing : null;
-    Answer answer = manifest.unguardedBecause == null ? inspect(copy, whole) : null;
+    Answer answer = isGuarded ? inspect(copy, listing) : null;
     if (answer != null && mustRefetch(answer, copy)) {
       return null;
     }
@@ -111,14 +115,14 @@ final class ReadGuard {
     if (failure != null) {
       throw unchecked(failure);
     }
-    return new MapSizesByExecutorId(listing.blocks(), listed.enableBatchFetch());
+    return blocks;
   }
 
   /** The driver's answer to the damage that this reader has met, or null if it has met none. */
   private Answer inspect(Copy copy, Listing listing) {
     try {
       long start = System.nanoTime();
-      Copy.Symptoms found = copy.inspect(executor, read, listing);
+      Copy.Symptoms found = copy.inspect(read, listing);
       executor.metrics.verifyNanos.inc(System.nanoTime() - start);
       executor.metrics.readersChecked.inc();
       return found.isEmpty() ? null : copy.report(found, this::send);

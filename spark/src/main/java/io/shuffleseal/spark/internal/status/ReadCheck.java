@@ -2,15 +2,15 @@ package io.shuffleseal.spark.internal.status;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import org.apache.spark.scheduler.MapStatus;
 
 /**
  * Checks the readers of one array of statuses. Each status is verified in full when it is first
- * met, and goes into a {@link ColumnTally}. After that, a reader only adds up the blocks that Spark
- * has listed for it. Thread-safe. It returns damage instead of throwing.
+ * met, and goes into a {@link ColumnTally}. After that, a reader only compares the sums of its
+ * {@link Listing} with the tallies. Thread-safe. It returns damage instead of throwing.
  */
 public final class ReadCheck {
   // The maps are tallied in groups, so that a reader of a range of maps looks at little else, and
@@ -53,45 +53,66 @@ public final class ReadCheck {
     return verify(0, statuses.length);
   }
 
+  /** Lists a reader's blocks, for {@link #check}. Damage can make it throw anything. */
+  public Listing list(BlockRange asked) {
+    return new Listing(check.shuffleId(), statuses, asked, tallied(clamped(asked)));
+  }
+
   /**
    * Checks the blocks that a reader is about to fetch.
    *
-   * @param listing all the non-empty blocks of the range, as Spark has just listed them; or null,
-   *     and then each block is looked up again
+   * @param listing from {@link #list}; or null, and then each block is looked up again
    */
   public List<Damage> check(BlockRange asked, Listing listing) {
-    BlockRange range =
-        new BlockRange(
-            Math.max(0, asked.startMap),
-            Math.min(asked.endMap, statuses.length),
-            Math.max(0, asked.startPartition),
-            Math.min(asked.endPartition, check.partitions()));
+    BlockRange range = clamped(asked);
     List<Damage> damage = new ArrayList<>();
     if (range.startMap >= range.endMap || range.width() <= 0) {
       return damage;
     }
-    int first = range.startMap / groupSize;
-    int last = (range.endMap - 1) / groupSize;
-    if (groups[first].isCheaperToVerify(range)) {
-      damage.addAll(groups[first++].verify(range));
-    }
-    if (first <= last && groups[last].isCheaperToVerify(range)) {
-      damage.addAll(groups[last--].verify(range));
-    }
-    if (first <= last && (listing == null || !agrees(listing, range, first, last))) {
+    BlockRange tallied = tallied(range);
+    damage.addAll(verify(range.startMap, tallied.startMap));
+    int first = tallied.startMap / groupSize;
+    int last = (tallied.endMap - 1) / groupSize;
+    if (tallied.startMap < tallied.endMap && !agrees(listing, tallied, first, last)) {
       Tags now = new Tags();
       for (int group = first; group <= last; group++) {
         damage.addAll(groups[group].lookUp(range, now));
       }
+      damage.removeIf(found -> found.mapIndex < range.startMap || found.mapIndex >= range.endMap);
     }
-    damage.removeIf(found -> found.mapIndex < range.startMap || found.mapIndex >= range.endMap);
-    damage.sort(Comparator.comparingInt(found -> found.mapIndex));
+    damage.addAll(verify(tallied.endMap, range.endMap));
     return damage;
   }
 
+  private BlockRange clamped(BlockRange asked) {
+    return new BlockRange(
+        Math.max(0, asked.startMap),
+        Math.min(asked.endMap, statuses.length),
+        Math.max(0, asked.startPartition),
+        Math.min(asked.endPartition, check.partitions()));
+  }
+
+  /**
+   * The part of a range that is checked by tallies. What is left at its ends is verified afresh.
+   */
+  private BlockRange tallied(BlockRange range) {
+    int start = range.startMap;
+    int end = range.endMap;
+    if (start < end && groups[start / groupSize].isCheaperToVerify(range)) {
+      start = Math.min(end, groups[start / groupSize].end);
+    }
+    if (start < end && groups[(end - 1) / groupSize].isCheaperToVerify(range)) {
+      end = Math.max(start, groups[(end - 1) / groupSize].start);
+    }
+    return range.withMaps(start, end);
+  }
+
   /** Whether the listed blocks are exactly those that these groups had when they were verified. */
-  private boolean agrees(Listing listing, BlockRange range, int first, int last) {
-    int[] sums = new int[range.width()];
+  private boolean agrees(Listing listing, BlockRange tallied, int first, int last) {
+    if (listing == null || listing.hasInvalidSize || listing.sums.length != tallied.width()) {
+      return false;
+    }
+    int[] sums = listing.sums.clone();
     int count = last - first + 1;
     int firstTurn = ThreadLocalRandom.current().nextInt(count);
     for (int turn = firstTurn; turn < firstTurn + count; turn++) {
@@ -99,13 +120,10 @@ public final class ReadCheck {
       if (!tally.damage().isEmpty()) {
         return false;
       }
-      tally.subtractFrom(sums, range.startPartition);
+      tally.subtractFrom(sums, tallied.startPartition);
     }
-    int start = Math.max(range.startMap, groups[first].start);
-    int end = Math.min(range.endMap, groups[last].end);
-    return addUnlisted(groups[first].start, start, range, sums)
-        && addUnlisted(end, groups[last].end, range, sums)
-        && listing.addBlocks(range.withMaps(start, end), sums)
+    return addUnlisted(groups[first].start, tallied.startMap, tallied, sums)
+        && addUnlisted(tallied.endMap, groups[last].end, tallied, sums)
         && ColumnTally.areAllZero(sums);
   }
 
@@ -120,7 +138,9 @@ public final class ReadCheck {
   }
 
   private List<Damage> verify(int startMap, int endMap) {
-    return check.verifyRange(statuses, tags, startMap, endMap);
+    return startMap == endMap
+        ? Collections.emptyList()
+        : check.verifyRange(statuses, tags, startMap, endMap);
   }
 
   /** Some consecutive maps, and their latest tally. */
@@ -136,13 +156,9 @@ public final class ReadCheck {
 
     /** Whether verifying the reader's maps costs less than looking up the others' blocks. */
     boolean isCheaperToVerify(BlockRange range) {
-      long inside = Math.min(end, range.endMap) - Math.max(start, range.startMap);
-      long perVerify = LOOKUPS_PER_VERIFY + check.partitions() / PARTITIONS_PER_LOOKUP;
+      long inside = (long) Math.min(end, range.endMap) - Math.max(start, range.startMap);
+      long perVerify = LOOKUPS_PER_VERIFY + (long) check.partitions() / PARTITIONS_PER_LOOKUP;
       return inside * perVerify < (end - start - inside) * range.width();
-    }
-
-    List<Damage> verify(BlockRange range) {
-      return ReadCheck.this.verify(Math.max(start, range.startMap), Math.min(end, range.endMap));
     }
 
     ColumnTally tally() {

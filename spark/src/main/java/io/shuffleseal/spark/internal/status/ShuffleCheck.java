@@ -24,6 +24,10 @@ public final class ShuffleCheck {
     this.verified = verified;
   }
 
+  int shuffleId() {
+    return sealer.shuffleId;
+  }
+
   public int partitions() {
     return sealer.partitions;
   }

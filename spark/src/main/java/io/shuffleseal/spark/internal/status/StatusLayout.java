@@ -23,8 +23,8 @@ public abstract class StatusLayout {
   StatusLayout() {}
 
   /**
-   * Confirms that this Spark's status classes are laid out as we know them, and that a stamp
-   * survives their serialization.
+   * Confirms that this Spark's status classes are laid out as we know them, that a stamp survives
+   * their serialization, and that we list their blocks as it does.
    *
    * @throws UnsupportedOperationException naming the class and what is unknown about it
    */
@@ -96,6 +96,9 @@ public abstract class StatusLayout {
     if (sealer.verify(copy, 2) != Verdict.INTACT
         || !Arrays.equals(stockSizes, sizes(copy, lengths.length))) {
       throw StatusFields.unknown(status.getClass(), "does not keep a stamp through serialization");
+    }
+    if (!Listing.agreesWithSpark(new MapStatus[] {copy, copy}, new BlockRange(0, 2, 1, 5))) {
+      throw StatusFields.unknown(status.getClass(), "has its blocks listed in another way");
     }
   }
 

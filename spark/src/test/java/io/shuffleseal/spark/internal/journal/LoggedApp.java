@@ -72,7 +72,7 @@ public final class LoggedApp implements AutoCloseable {
   }
 
   /** Our events in the log, once the application has stopped. */
-  List<JsonNode> events() throws IOException {
+  public List<JsonNode> events() throws IOException {
     List<JsonNode> events = new ArrayList<>();
     ObjectMapper json = new ObjectMapper();
     for (String line : Files.readAllLines(log)) {

@@ -51,10 +51,6 @@ public final class Internals {
   }
 
   /** The blocks that Spark lists for a reader. */
-  public static Listing list(MapStatus[] statuses, BlockRange range) {
-    return new Listing(convert(statuses, range).iter());
-  }
-
   public static MapSizesByExecutorId convert(MapStatus[] statuses, BlockRange range) {
     return MapOutputTracker.convertMapStatuses(
         1,

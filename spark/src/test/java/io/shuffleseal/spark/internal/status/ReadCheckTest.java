@@ -34,13 +34,13 @@ class ReadCheckTest {
     check = new ReadCheck(shuffle.check, statuses);
   }
 
-  /** As a reader does: Spark lists the blocks if it can, and then comes the check. */
+  /** As a reader does: the blocks are listed if they can be, and then comes the check. */
   private List<Damage> read(int startMap, int endMap, int startPartition, int endPartition) {
     BlockRange range =
         new BlockRange(startMap, endMap, startPartition, Math.min(endPartition, PARTITIONS));
     Listing listing;
     try {
-      listing = Internals.list(statuses, range);
+      listing = check.list(range);
     } catch (Exception unreadable) {
       listing = null;
     }
@@ -57,6 +57,22 @@ class ReadCheckTest {
     assertEquals(MAPS, shuffle.verified.get());
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void listingIsSparksForAnyRange(Kind kind) {
+    start(kind);
+    for (int round = 0; round < 200; round++) {
+      int startMap = random.nextInt(MAPS + 1);
+      int startPartition = random.nextInt(PARTITIONS + 1);
+      int endPartition = Math.min(PARTITIONS, startPartition + random.nextInt(20));
+      BlockRange range =
+          new BlockRange(
+              startMap, random.nextInt(startMap, MAPS + 5), startPartition, endPartition);
+      assertTrue(Listing.agreesWithSpark(statuses, range));
+      assertEquals(emptyList(), check.check(range, check.list(range)));
+    }
+  }
+
   /** Were a listing that agrees not enough, the check would fail on these emptied slots. */
   @ParameterizedTest
   @CsvSource({"0, 200", "64, 192", "10, 150", "70, 120"})
@@ -64,7 +80,7 @@ class ReadCheckTest {
     start(Kind.HIGHLY_COMPRESSED);
     read(0, ALL, 0, 1);
     BlockRange range = new BlockRange(startMap, endMap, 7, 10);
-    Listing listing = Internals.list(statuses, range);
+    Listing listing = check.list(range);
     Arrays.fill(statuses, startMap, endMap, null);
     assertEquals(emptyList(), check.check(range, listing));
     assertEquals(endMap - startMap, check.check(range, null).size());
