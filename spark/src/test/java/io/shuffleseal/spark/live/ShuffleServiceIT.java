@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.shuffleseal.spark.internal.status.Internals;
 import java.io.IOException;
 import java.io.Serializable;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.util.ArrayList;
@@ -124,7 +125,8 @@ class ShuffleServiceIT {
   void outputInFallbackStorageIsRerunWithoutDiallingItsLocation() throws IOException {
     app.log.clear();
     try (ServerSocketChannel trap = ServerSocketChannel.open()) {
-      trap.bind(new InetSocketAddress("127.0.0.1", 0)).configureBlocking(false);
+      trap.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+          .configureBlocking(false);
       BlockManagerId fallback =
           BlockManagerId.apply(
               "fallback", "127.0.0.1", trap.socket().getLocalPort(), Option.empty());

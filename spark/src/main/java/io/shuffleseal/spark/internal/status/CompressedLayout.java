@@ -85,7 +85,7 @@ final class CompressedLayout extends StatusLayout {
     byte[] sizes = sizes((CompressedMapStatus) status);
     long[] marks = new long[partitions];
     for (int partition = 0; partition < partitions; partition++) {
-      marks[partition] = 1 + EmptyBlockTally.zeroMask(sizes[partition]);
+      marks[partition] = 1L + EmptyBlockTally.zeroMask(sizes[partition]);
     }
     return marks;
   }

@@ -1,7 +1,6 @@
 package io.shuffleseal.spark.internal.status;
 
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.storage.BlockManagerId;
 
@@ -11,7 +10,7 @@ import org.apache.spark.storage.BlockManagerId;
  * hashes each location once.
  */
 public final class Tags {
-  private final Map<BlockManagerId, Long> locations = new IdentityHashMap<>();
+  private final IdentityHashMap<BlockManagerId, Long> locations = new IdentityHashMap<>();
 
   public int of(MapStatus status, int mapIndex) {
     if (status == null) {
