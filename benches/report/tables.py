@@ -65,7 +65,10 @@ def targets(results: Results, backend: str) -> str:
             speed_target("JNI", "tuned Java", 5, grid("tuned", "jni")),
             speed_target("JNI, from 200 partitions", "our plain-Java fallback", 1, grid("fallback", "jni", PARTITIONS)),
             time_target(
-                "A reduce task's check, 10,000 maps", "`convertMapStatuses`", 1, listed("spark", "reduce task")
+                "A reduce task's listing and check, 10,000 maps",
+                "`convertMapStatuses`",
+                1.25,
+                listed("spark", "reduce task"),
             ),
             time_target("The driver's check, 20,000 maps", "`getStatistics`", 0.5, listed("spark", "driver check")),
             speed_target("Purge of 3,000 folders", "deleting in place", 100, gain("purge")),

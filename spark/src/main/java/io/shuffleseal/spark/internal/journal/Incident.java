@@ -42,7 +42,7 @@ public final class Incident {
 
   public Integer affectedCount;
 
-  /** "refetch", "rebuild", "restore", "rerun", "unmerge", "retry", "fail" or "warn". */
+  /** The name of a {@code Cure}, in lower case. */
   public String cure;
 
   public String cureDescription;
