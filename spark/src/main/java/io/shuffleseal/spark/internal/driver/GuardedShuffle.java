@@ -212,6 +212,7 @@ final class GuardedShuffle implements Watcher {
     manifest.partitions = partitions;
     manifest.unguardedBecause = unguardedBecause;
     manifest.isRefused = isRefused;
+    manifest.rerunBecause = record.reading(live -> maps.awaitsRerun() ? healer.evidence() : null);
     return manifest;
   }
 }

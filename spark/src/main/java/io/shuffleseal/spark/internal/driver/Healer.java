@@ -28,11 +28,11 @@ final class Healer {
   private CompletableFuture<?> lastRound = CompletableFuture.completedFuture(null);
   private volatile boolean hasWoken;
   private volatile boolean isClosing;
+  private volatile String evidence;
 
   // Only for the rounds.
   private final List<Case> unconcluded = new ArrayList<>();
   private Budget budget;
-  private String evidence;
 
   Healer(DriverGuard driver, GuardedShuffle shuffle) {
     this.driver = driver;
@@ -65,6 +65,11 @@ final class Healer {
     if (hasWoken) {
       wake();
     }
+  }
+
+  /** The first line of the latest round that had an incident. */
+  String evidence() {
+    return evidence;
   }
 
   /** Done when the rounds so far are. */

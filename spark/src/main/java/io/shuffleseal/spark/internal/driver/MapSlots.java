@@ -130,6 +130,10 @@ final class MapSlots {
     return taken;
   }
 
+  boolean awaitsRerun() {
+    return !withdrawn.isEmpty();
+  }
+
   boolean hasCases() {
     return !open.isEmpty();
   }

@@ -111,6 +111,10 @@ final class ReadGuard {
     }
     if (failure instanceof MetadataFetchFailedException) {
       executor.copies.drop(copy); // As Spark does: the missing output may be back by the next try.
+      if (manifest.rerunBecause != null) {
+        // This failure may reach the scheduler before that of the reader which met the damage.
+        throw unchecked(fetchFailure(new Answer(true, true, manifest.rerunBecause)));
+      }
     }
     if (failure != null) {
       throw unchecked(failure);

@@ -20,6 +20,9 @@ public final class Manifest {
   /** Whether reading it unguarded is an error. */
   public boolean isRefused;
 
+  /** The incident for which the driver has withdrawn some map's output, or null. */
+  public String rerunBecause;
+
   /** Grows each time that the driver serializes the statuses anew. */
   public long edition = LOCAL;
 
@@ -60,7 +63,8 @@ public final class Manifest {
       edition,
       digest,
       mergeDigest,
-      checksums
+      checksums,
+      rerunBecause
     };
   }
 
@@ -75,6 +79,7 @@ public final class Manifest {
     manifest.digest = (Long) fields[6];
     manifest.mergeDigest = (Long) fields[7];
     manifest.checksums = (int[]) fields[8];
+    manifest.rerunBecause = (String) fields[9];
     return manifest;
   }
 }
