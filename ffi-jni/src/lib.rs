@@ -8,5 +8,6 @@ mod binding;
 mod checksum;
 mod crc32;
 mod edge;
+mod ledger;
 mod retry;
 mod stamp;

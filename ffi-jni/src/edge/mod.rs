@@ -8,6 +8,7 @@
 
 mod array;
 mod convert;
+mod handle;
 mod table;
 mod throw;
 
@@ -20,6 +21,8 @@ use jni_sys::{JNIEnv, jclass};
 pub use array::{Array, DirectBuffer, Element};
 pub(crate) use convert::reference;
 pub use convert::{FromJava, IntoJava, JavaType, non_null};
+pub(crate) use handle::crosses_as;
+pub use handle::{Handle, Natural, Owned, free, natural};
 pub use table::Native;
 pub(crate) use table::natives;
 pub use throw::Throw;

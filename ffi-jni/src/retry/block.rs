@@ -2,8 +2,7 @@
 
 use shuffle_seal_retry::{BlockLayout, IndexRecord, StatusVerdict, TaskFilter, bitmap};
 
-use super::types::{Handle, Natural, Owned, natural};
-use crate::edge::{Array, Element, Env, Throw};
+use crate::edge::{Array, Element, Env, Handle, Natural, Owned, Throw, natural};
 
 /// How many ids or records are filtered under one pin.
 const ITEMS_PER_PIN: usize = 1 << 16;

@@ -10,8 +10,8 @@ use shuffle_seal_retry::{
 
 use super::callback::Argument::{Int, Text, Texts};
 use super::callback::Callback;
-use super::types::{Handle, Natural, Owned, Pair, Strings, natural};
-use crate::edge::{Env, Throw};
+use super::types::{Pair, Strings};
+use crate::edge::{Env, Handle, Natural, Owned, Throw, natural};
 
 // Each in the order of its Java enum.
 const STRATEGIES: [Strategy; 3] = [Strategy::Off, Strategy::AtMaxFailures, Strategy::AtOnce];

@@ -3,8 +3,7 @@
 use shuffle_seal_retry::{BlockLayout, Gate};
 
 use super::callback::Callback;
-use super::types::{Handle, Natural, Owned};
-use crate::edge::{Env, Throw};
+use crate::edge::{Env, Handle, Natural, Owned, Throw};
 
 pub(super) fn new(_: &mut Env, layout: BlockLayout) -> Result<Owned<Gate>, Throw> {
     Ok(Owned(Gate::new(layout)?))

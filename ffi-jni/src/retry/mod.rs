@@ -9,9 +9,9 @@ mod types;
 
 use shuffle_seal_retry::{BlockLayout, Coordinator, Error, ErrorKind, Gate, Reaper, TaskFilter};
 
-use crate::edge::{Array, Env, Native, Throw, natives};
+use crate::edge::{Array, Handle, Native, Natural, Owned, Throw, free, natives};
 use callback::Callback;
-use types::{Handle, Natural, Owned, Pair, Strings};
+use types::{Pair, Strings};
 
 pub(crate) const NATIVES: &[Native] = natives![
     layout => block::layout(sequence_bits: Natural, partition_bits: Natural, task_bits: Natural) -> BlockLayout,
@@ -95,9 +95,4 @@ impl From<Error> for Throw {
             None => Self::illegal_argument(error),
         }
     }
-}
-
-fn free<T>(_: &mut Env, Owned(object): Owned<T>) -> Result<(), Throw> {
-    drop(object);
-    Ok(())
 }

@@ -4,8 +4,8 @@ use shuffle_seal_retry::{FileSystem, HostError, ObjectStore, Reaper};
 
 use super::callback::Argument::Text;
 use super::callback::Callback;
-use super::types::{Handle, Owned, Pair, Strings};
-use crate::edge::{Env, Throw};
+use super::types::{Pair, Strings};
+use crate::edge::{Env, Handle, Owned, Throw};
 
 impl FileSystem for Callback {
     fn rename(&self, from: &str, to: &str) -> Result<(), HostError> {

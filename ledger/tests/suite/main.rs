@@ -1,0 +1,6 @@
+//! The ledger's rules, against a model that lists every block.
+
+mod model;
+mod properties;
+mod reruns;
+mod scale;
