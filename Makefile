@@ -7,6 +7,7 @@ PREFIX ?= /usr/local
 NATIVE_DIR ?= target/native
 FUZZ_SECONDS ?= 600
 JOB_RUNS ?= 2
+QUERIES ?= 2000
 # A run often just waits for executors, so releases are tested side by side. Each needs about 3 GB.
 SPARK_JOBS ?= 2
 
@@ -244,13 +245,19 @@ audit:
 fuzz:
 	tests/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-campaign: campaign-offline campaign-live
+campaign: campaign-offline campaign-live campaign-files campaign-queries
 
 campaign-offline: spark-test-jars
 	$(call SPARK_MAIN,campaign.OfflineCampaign,--driver-java-options '$(FULL_JIT)')
 
 campaign-live: spark-test-jars
 	$(call SPARK_MAIN,campaign.LiveCampaign)
+
+campaign-files: spark-test-jars
+	$(call SPARK_MAIN,campaign.FileCampaign,--driver-java-options '$(FULL_JIT)')
+
+campaign-queries: spark-test-jars
+	$(call SPARK_MAIN,campaign.QueryCampaign,--driver-java-options '$(FULL_JIT)') $(QUERIES)
 
 ## Benchmarks
 
@@ -272,6 +279,13 @@ bench-spark-flood: spark-test-jars
 bench-spark-job: spark-test-jars
 	$(call SPARK_MAIN,bench.JobBenchmark,--driver-java-options '$(FULL_JIT)' \
 		--conf 'spark.executor.extraJavaOptions=$(FULL_JIT)') '$(CURDIR)/target/bench/spark-job.tsv' $(JOB_RUNS)
+
+bench-ledger: spark-test-jars
+	$(CARGO) bench --locked -p shuffle-seal-ledger --bench settle
+	$(call SPARK_MAIN,bench.LedgerBenchmark,--conf 'spark.executor.extraJavaOptions=$(FULL_JIT) -Xms1g') $(JOB_RUNS)
+
+bench-long-run: spark-test-jars
+	$(call SPARK_MAIN,bench.LongRunBenchmark,--driver-java-options '$(FULL_JIT)')
 
 bench-retry:
 	mkdir -p target/bench

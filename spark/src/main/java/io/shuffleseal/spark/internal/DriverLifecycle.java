@@ -1,5 +1,6 @@
 package io.shuffleseal.spark.internal;
 
+import io.shuffleseal.internal.NativeLibrary;
 import io.shuffleseal.spark.internal.compat.SparkInternals;
 import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
@@ -9,6 +10,7 @@ import io.shuffleseal.spark.internal.executor.ExecutorGuard;
 import io.shuffleseal.spark.internal.executor.LentCopies;
 import io.shuffleseal.spark.internal.journal.Coverage;
 import io.shuffleseal.spark.internal.journal.Journal;
+import io.shuffleseal.spark.internal.ledger.Audit;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.status.StatusLayout;
 import java.util.Collections;
@@ -23,8 +25,8 @@ import org.slf4j.LoggerFactory;
 
 /** Decides whether the application is protected, and starts and stops the driver's part. */
 public final class DriverLifecycle implements DriverPlugin {
-  /** Tells executors the decision. */
-  static final String ACTIVE = "active";
+  /** Tells executors what the row ledger compares. It is missing if they are to do nothing. */
+  static final String AUDIT = "audit";
 
   private static final Logger LOG = LoggerFactory.getLogger(DriverLifecycle.class);
 
@@ -32,12 +34,13 @@ public final class DriverLifecycle implements DriverPlugin {
   private Journal journal;
   private Protection protection;
   private DriverGuard driver;
+  private Audit audit;
 
   @Override
   public Map<String, String> init(SparkContext context, PluginContext plugin) {
     env = context.env();
     start(context, new Metrics(plugin.metricRegistry()));
-    return Collections.singletonMap(ACTIVE, String.valueOf(driver != null));
+    return driver == null ? Collections.emptyMap() : Collections.singletonMap(AUDIT, audit.name());
   }
 
   private void start(SparkContext context, Metrics metrics) {
@@ -63,12 +66,27 @@ public final class DriverLifecycle implements DriverPlugin {
       refuse("it does not know this Spark " + context.version() + " (" + e.getMessage() + ")");
       return;
     }
+    audit = usableAudit(settings.audit());
     DriverLink link = driver.start();
     if (context.isLocal()) {
       LentCopies copies = new LentCopies(driver::lend, driver.tracker::containsShuffle);
-      driver.tracker.guardReaders(new ExecutorGuard(env, settings, metrics, link, copies));
+      driver.tracker.guardReaders(new ExecutorGuard(env, settings, metrics, link, copies, audit));
     }
     LOG.info(settings.startUpLine());
+  }
+
+  private Audit usableAudit(Audit wanted) {
+    String obstacle = null;
+    if (env.conf().getBoolean("spark.shuffle.useOldFetchProtocol", false)) {
+      obstacle = "with the old fetch protocol, the attempts of a map cannot be told apart";
+    } else if (!NativeLibrary.isUsable()) {
+      obstacle = "the driver has no native library";
+    }
+    if (wanted == Audit.OFF || obstacle == null) {
+      return wanted;
+    }
+    LOG.warn("shuffle-seal's row ledger is off: {}. Map statuses are still protected.", obstacle);
+    return Audit.OFF;
   }
 
   /** By now all plugins have started, and Spark has made its shuffle manager. */
@@ -79,7 +97,7 @@ public final class DriverLifecycle implements DriverPlugin {
       return;
     }
     if (env.mapOutputTracker() == driver.tracker) {
-      driver.announce();
+      driver.announce(audit);
     } else {
       refuse("another plugin has put in a " + env.mapOutputTracker().getClass().getName());
     }

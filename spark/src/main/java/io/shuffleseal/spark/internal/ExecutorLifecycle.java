@@ -7,6 +7,7 @@ import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
 import io.shuffleseal.spark.internal.executor.ExecutorGuard;
 import io.shuffleseal.spark.internal.executor.FetchedCopies;
+import io.shuffleseal.spark.internal.ledger.Audit;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.status.StatusLayout;
 import java.util.Map;
@@ -36,12 +37,13 @@ public final class ExecutorLifecycle implements ExecutorPlugin {
       return;
     }
     Metrics metrics = new Metrics(plugin.metricRegistry());
-    if (!Boolean.parseBoolean(fromDriver.get(DriverLifecycle.ACTIVE))) {
+    String audit = fromDriver.get(DriverLifecycle.AUDIT);
+    if (audit == null) {
       return;
     }
     Settings settings = new Settings(env.conf());
     try {
-      start(env, settings, metrics);
+      start(env, settings, metrics, Audit.valueOf(audit));
     } catch (Exception | LinkageError e) {
       // One executor cannot opt out, so this stops it whatever onUnsupported says.
       if (settings.rules().intervenes()) {
@@ -51,14 +53,14 @@ public final class ExecutorLifecycle implements ExecutorPlugin {
     }
   }
 
-  private void start(SparkEnv env, Settings settings, Metrics metrics) {
+  private void start(SparkEnv env, Settings settings, Metrics metrics, Audit audit) {
     String startUpLine = settings.startUpLine();
     StatusLayout.check();
     SparkInternals.check();
     HookedWorker tracker = HookedWorker.copyOf(env);
     DriverLink driver = DriverLink.connect(env);
     FetchedCopies copies = new FetchedCopies(tracker, driver, settings.rules());
-    guard = new ExecutorGuard(env, settings, metrics, driver, copies);
+    guard = new ExecutorGuard(env, settings, metrics, driver, copies, audit);
     tracker.install(env, guard);
     metrics.setProtected(true);
     LOG.info(startUpLine);

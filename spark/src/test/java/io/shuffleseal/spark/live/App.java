@@ -6,20 +6,30 @@ import com.codahale.metrics.Counter;
 import com.codahale.metrics.Gauge;
 import com.codahale.metrics.Metric;
 import com.codahale.metrics.MetricRegistry;
+import io.shuffleseal.spark.ShuffleSealEvent;
 import io.shuffleseal.spark.internal.status.Internals;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerBlockManagerRemoved;
+import org.apache.spark.scheduler.SparkListenerEvent;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.scheduler.SparkListenerTaskStart;
 
 /** A running Spark application, with what a test needs to see of it. Needs spark-submit. */
 public final class App implements AutoCloseable {
@@ -29,14 +39,20 @@ public final class App implements AutoCloseable {
   public static final String ALGORITHM = "spark.shuffle.mapStatus.checksum.algorithm";
   public static final String RECOVERY = "spark.shuffleSeal.recovery";
   public static final String ON_UNSUPPORTED = "spark.shuffleSeal.onUnsupported";
+  public static final String AUDIT = "spark.shuffleSeal.audit";
   public static final String REBUILD_BYTES = "spark.shuffleSeal.rebuild.maxBytes";
   public static final String REBUILD_TIME = "spark.shuffleSeal.rebuild.maxTime";
 
   /** Code to run on executors. */
   public interface Probe<T> extends Callable<T>, Serializable {}
 
+  private static final Pattern ACCOUNT =
+      Pattern.compile("\"verdict\":\"(\\w+)\"(,\"reason\":\"([^\"]+))?");
+
   public final JavaSparkContext spark;
   public final PluginLog log = new PluginLog();
+  private final BlockingQueue<String> accounts = new LinkedBlockingQueue<>();
+  private final Set<Long> runningTasks = ConcurrentHashMap.newKeySet();
   private final AtomicInteger failedTasks = new AtomicInteger();
   private final AtomicInteger removedBlockManagers = new AtomicInteger();
 
@@ -52,8 +68,26 @@ public final class App implements AutoCloseable {
         .addSparkListener(
             new SparkListener() {
               @Override
+              public void onTaskStart(SparkListenerTaskStart event) {
+                runningTasks.add(event.taskInfo().taskId());
+              }
+
+              @Override
               public void onTaskEnd(SparkListenerTaskEnd event) {
+                runningTasks.remove(event.taskInfo().taskId());
                 failedTasks.addAndGet(event.taskInfo().failed() ? 1 : 0);
+              }
+
+              @Override
+              public void onOtherEvent(SparkListenerEvent event) {
+                Matcher account =
+                    ACCOUNT.matcher(
+                        event instanceof ShuffleSealEvent
+                            ? ((ShuffleSealEvent) event).toJson()
+                            : "");
+                if (account.find()) {
+                  accounts.add(account.group(account.group(3) == null ? 1 : 3));
+                }
               }
 
               @Override
@@ -81,6 +115,11 @@ public final class App implements AutoCloseable {
 
   public static SparkConf withPlugin(SparkConf stock) {
     return stock.set("spark.plugins", PLUGIN).set(ENABLED, "true");
+  }
+
+  /** The audit that is the most apt to raise a false alarm. */
+  public static SparkConf withContentAudit(SparkConf stock) {
+    return withPlugin(stock).set(AUDIT, "content");
   }
 
   /** Starts an application, and waits for so many executor JVMs. */
@@ -150,6 +189,22 @@ public final class App implements AutoCloseable {
   /** The sum of one of the plugin's metrics over the executors. */
   public long executorMetric(String name) {
     return onEachExecutor(() -> metric(name)).stream().mapToLong(Long::longValue).sum();
+  }
+
+  /** The accounts that have ended since the last call: the verdict, or why there is none. */
+  public List<String> takeAccounts() {
+    drainEvents(); // For the stages' ends,
+    drainEvents(); // and for the events that those bring about.
+    List<String> taken = new ArrayList<>();
+    accounts.drainTo(taken);
+    return taken;
+  }
+
+  /** The tasks of a failed stage can end after their job has, and so during the next test. */
+  public int failedTasksOnceIdle() {
+    drainEvents();
+    Await.until("no task runs", runningTasks::isEmpty);
+    return failedTasks();
   }
 
   public int failedTasks() {

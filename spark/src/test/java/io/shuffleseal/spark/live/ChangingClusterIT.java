@@ -3,9 +3,7 @@ package io.shuffleseal.spark.live;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.HashPartitioner;
@@ -25,7 +23,7 @@ class ChangingClusterIT {
   @Test
   void decommissioning() {
     SparkConf conf =
-        App.withPlugin(App.cluster(2))
+        App.withContentAudit(App.cluster(2))
             .set("spark.decommission.enabled", "true")
             .set("spark.storage.decommission.enabled", "true")
             .set("spark.storage.decommission.shuffleBlocks.enabled", "true");
@@ -58,12 +56,12 @@ class ChangingClusterIT {
   @Test
   void speculationAndThenALostExecutor() throws IOException {
     SparkConf conf =
-        App.withPlugin(App.cluster(1))
+        App.withContentAudit(App.cluster(1))
             .set("spark.speculation", "true")
             .set("spark.speculation.quantile", "0.5")
             .set("spark.speculation.efficiency.enabled", "false");
     try (App app = App.start(conf, 1)) {
-      Process second = startExecutorOnAnotherHostName(app);
+      Process second = SecondHost.startExecutor(app, 100);
       try {
         app.awaitExecutors(2);
         assertStragglerIsOvertaken(app);
@@ -110,37 +108,6 @@ class ChangingClusterIT {
     assertEquals(rows, shuffled);
     assertEquals(0, app.failedTasks());
     Repairs.assertNoAlarm(app);
-  }
-
-  /** Spark runs a speculative copy only on another host, and goes by the host's name. */
-  private static Process startExecutorOnAnotherHostName(App app) throws IOException {
-    SparkConf conf = app.spark.getConf();
-    File folder = Files.createTempDirectory("executor").toFile().getAbsoluteFile();
-    ProcessBuilder executor =
-        new ProcessBuilder(
-            System.getenv("SPARK_HOME") + "/bin/spark-class",
-            "org.apache.spark.executor.CoarseGrainedExecutorBackend",
-            "--driver-url",
-            "spark://CoarseGrainedScheduler@127.0.0.1:" + conf.get("spark.driver.port"),
-            "--executor-id",
-            "100",
-            "--hostname",
-            "localhost",
-            "--bind-address",
-            "127.0.0.1",
-            "--cores",
-            "1",
-            "--app-id",
-            conf.getAppId());
-    String options = conf.get("spark.executor.extraJavaOptions");
-    executor.environment().put("SPARK_EXECUTOR_OPTS", options);
-    executor.environment().put("SPARK_EXECUTOR_MEMORY", "1g");
-    executor.environment().put("SPARK_LOCAL_DIRS", folder.getPath());
-    return executor
-        .directory(folder)
-        .redirectErrorStream(true)
-        .redirectOutput(new File(folder, "out"))
-        .start();
   }
 
   private static String executorOfVictim(Job.Staged staged) {

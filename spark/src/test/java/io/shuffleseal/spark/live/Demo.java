@@ -1,6 +1,7 @@
 package io.shuffleseal.spark.live;
 
 import java.util.List;
+import java.util.SplittableRandom;
 import org.apache.spark.SparkConf;
 
 /** Runs one job on stock Spark three times: healthy, damaged, and damaged with the plugin. */
@@ -17,7 +18,10 @@ public final class Demo {
     boolean damaged = run("damaged", App.local(), Fault.BLOCK_EMPTIED);
     boolean healed =
         run("damaged, with shuffle-seal", App.withPlugin(App.local()), Fault.BLOCK_EMPTIED);
-    if (!healthy || damaged || !healed) {
+    System.out.printf("%nAct two. The damage: one map's data file is cut short.%n%n");
+    boolean cut = runWithCutFile("cut", App.local());
+    boolean caught = runWithCutFile("cut, with shuffle-seal", App.withPlugin(App.local()));
+    if (!healthy || damaged || !healed || cut || !caught) {
       throw new AssertionError("The demo did not go as it should");
     }
   }
@@ -35,6 +39,30 @@ public final class Demo {
         System.out.printf("%nThe driver's log:%n%n  %s%n", incident.replace(". ", ".\n       "));
       }
       return right;
+    }
+  }
+
+  /** Returns whether no wrong rows came out. */
+  private static boolean runWithCutFile(String label, SparkConf conf) {
+    try (App app = new App(conf)) {
+      Rows rows = Rows.sql(app);
+      FileFault.CUT_AT_BLOCK.strike(rows.shuffle, new SplittableRandom(1));
+      try {
+        System.out.printf(
+            "  %-28s%,d of %,d rows, and no error%n", label, rows.read().size(), Rows.COUNT);
+        return false;
+      } catch (Exception e) {
+        System.out.printf(
+            "  %-28sthe job fails:%n%n  %s%n%n",
+            label, app.log.doubts().get(0).replace(". ", ".\n       "));
+        List<String> again = rows.read();
+        System.out.printf(
+            "  %-28s%,d rows, %s%n",
+            "the same action again",
+            again.size(),
+            again.equals(rows.expected) ? "all correct" : "WRONG");
+        return again.equals(rows.expected);
+      }
     }
   }
 }

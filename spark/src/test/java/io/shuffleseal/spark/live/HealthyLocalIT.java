@@ -1,10 +1,12 @@
 package io.shuffleseal.spark.live;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.shuffleseal.spark.internal.status.Internals;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.SparkConf;
@@ -47,6 +49,7 @@ class HealthyLocalIT {
         }
       }
       assertEquals(16, App.metric("stamped"));
+      assertEquals(Collections.nCopies(4, "balanced"), app.takeAccounts());
       Repairs.assertHealthy(app, new RddJob(6, 20, 600));
       Repairs.assertRepaired(app, new RddJob(6, 20, 600), Fault.BLOCK_EMPTIED, Place.DRIVER_OBJECT);
     }
@@ -72,6 +75,7 @@ class HealthyLocalIT {
     try (App app = new App(App.withPlugin(App.local()))) {
       JavaPairRDD<Object, Object> none = app.spark.emptyRDD().mapToPair(r -> new Tuple2<>(r, r));
       assertTrue(none.partitionBy(new HashPartitioner(3)).collect().isEmpty());
+      assertFalse(app.takeAccounts().contains("unbalanced"));
       Repairs.assertNoAlarm(app);
     }
   }

@@ -58,6 +58,7 @@ public enum Place {
     MapStatus[] copies =
         Arrays.stream(shuffle.statuses()).map(Internals::copy).toArray(MapStatus[]::new);
     damage.apply(copies, shuffle.partitions);
+    Internals.serialize(copies); // Unlike Spark, this declares what it throws if it cannot.
     shuffle.serveInstead(copies);
   }
 

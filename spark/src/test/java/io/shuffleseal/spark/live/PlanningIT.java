@@ -92,7 +92,7 @@ class PlanningIT {
   /** Readers check either way, but AQE gives the emptied partition to none of them. */
   @Test
   void onlyBlockOfAPartitionIsLostWithoutTheDriversCheck() {
-    try (App app = new App(App.withPlugin(App.local()))) {
+    try (App app = new App(App.withPlugin(App.local()).set(App.AUDIT, "off"))) {
       SqlJob job = SqlJob.REBALANCE;
       Place.Damage damage = Fault.BLOCK_EMPTIED;
       assertEquals(job.expectedRows(), Place.DRIVER_OBJECT.stage(app, job, damage).rows());

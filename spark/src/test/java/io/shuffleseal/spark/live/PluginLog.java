@@ -34,6 +34,11 @@ public final class PluginLog extends AbstractAppender implements AutoCloseable {
     return startingWith("WARN Damaged ");
   }
 
+  /** The row ledger's. */
+  public List<String> doubts() {
+    return startingWith("WARN Rows in doubt");
+  }
+
   public void clear() {
     lines.clear();
   }

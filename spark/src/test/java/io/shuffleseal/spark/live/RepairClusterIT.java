@@ -85,7 +85,7 @@ class RepairClusterIT {
   @Test
   void readersThatStartTogetherShareOneIncidentOnEachExecutor() {
     Job.Staged staged = Place.EXECUTOR_CACHE.stage(app, RddJob.COMPRESSED, Fault.STATUS_EMPTIED);
-    int failedTasks = app.failedTasks();
+    int failedTasks = app.failedTasksOnceIdle();
     assertEquals(RddJob.COMPRESSED.expectedRows(), onAllCoresAtOnce(staged).rows());
     assertEquals(failedTasks, app.failedTasks());
     assertEquals(2, app.log.incidents().size(), app.log.incidents()::toString);
@@ -118,7 +118,7 @@ class RepairClusterIT {
 
   @Test
   void statusThatCannotBeDecodedIsRebuilt() {
-    int failedTasks = app.failedTasks();
+    int failedTasks = app.failedTasksOnceIdle();
     Repairs.assertUndecodableIsRebuilt(app);
     assertEquals(failedTasks, app.failedTasks());
   }
@@ -127,7 +127,7 @@ class RepairClusterIT {
   @ParameterizedTest(name = "{0} to {1} percent")
   @CsvSource({"0, 0", "50, 100"})
   void cachedBytesThatHaveChangedAreMadeAgain(int from, int to) {
-    int failedTasks = app.failedTasks();
+    int failedTasks = app.failedTasksOnceIdle();
     Job.Staged staged = RddJob.COMPRESSED.stage(app);
     byte[] cached = staged.shuffle.serialized();
     Arrays.fill(
@@ -142,7 +142,7 @@ class RepairClusterIT {
   /** The class is wrong by the time that the driver takes the bytes' checksum. */
   @Test
   void statusesOfTheWrongClassAreSerializedAgain() {
-    int failedTasks = app.failedTasks();
+    int failedTasks = app.failedTasksOnceIdle();
     Job.Staged staged = RddJob.COMPRESSED.stage(app);
     staged.shuffle.serveInstead(new MergeStatus[RddJob.COMPRESSED.maps]);
     assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());

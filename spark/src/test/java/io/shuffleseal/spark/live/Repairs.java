@@ -37,7 +37,7 @@ final class Repairs {
 
   private static Job.Staged assertHealed(App app, Job job, Fault fault, Place place, int reruns) {
     app.log.clear();
-    int failedTasks = app.failedTasks();
+    int failedTasks = app.failedTasksOnceIdle();
     int removedBlockManagers = app.removedBlockManagers();
     long[] before = counts();
 
@@ -99,6 +99,7 @@ final class Repairs {
 
   static void assertNoAlarm(App app) {
     assertEquals(Arrays.asList(), app.log.incidents());
+    assertEquals(Arrays.asList(), app.log.doubts());
     assertEquals(Arrays.asList(), app.log.startingWith("ERROR"));
     assertEquals(1, App.metric("protected"));
   }

@@ -1,10 +1,14 @@
 package io.shuffleseal.spark.live;
 
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.shuffleseal.spark.internal.status.Internals;
 import java.io.File;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.MapOutputTracker;
 import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.ShuffleDependency;
@@ -14,6 +18,8 @@ import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.scheduler.ShuffleOutputStatus;
+import org.apache.spark.storage.BlockId;
+import org.apache.spark.storage.ShuffleDataBlockId;
 import org.apache.spark.storage.ShuffleIndexBlockId;
 import scala.Option;
 import scala.Tuple2;
@@ -113,19 +119,44 @@ public final class Shuffle {
     record().cachedSerializedBroadcast_$eq(served._2());
   }
 
-  /** Deletes a map's index file. Every executor has its folders below this JVM's temporary one. */
-  void loseIndexFile(int mapIndex) {
-    String name = new ShuffleIndexBlockId(id, statuses()[mapIndex].mapId(), 0).name();
-    if (!delete(new File(System.getProperty("java.io.tmpdir")), name)) {
-      throw new AssertionError("There is no " + name);
+  /** The latest shuffle that Spark has registered. */
+  public static Shuffle latest(App app, int partitions) {
+    int id = app.spark.sc().newShuffleId();
+    while (!app.tracker().containsShuffle(id)) {
+      id--;
     }
+    return new Shuffle(app, id, partitions);
+  }
+
+  public Path indexFile(int mapIndex) {
+    return file(new ShuffleIndexBlockId(id, statuses()[mapIndex].mapId(), 0));
+  }
+
+  public Path dataFile(int mapIndex) {
+    return file(new ShuffleDataBlockId(id, statuses()[mapIndex].mapId(), 0));
+  }
+
+  void loseIndexFile(int mapIndex) {
+    assertTrue(indexFile(mapIndex).toFile().delete());
+  }
+
+  private static Path file(BlockId block) {
+    return localFiles()
+        .filter(file -> file.getName().equals(block.name()))
+        .findAny()
+        .get()
+        .toPath();
+  }
+
+  /** Of all executors, which have their folders below this JVM's temporary one. */
+  public static Stream<File> localFiles() {
+    return filesBelow(new File(System.getProperty("java.io.tmpdir")));
   }
 
   /** Unlike Files.walk, this puts up with folders that vanish meanwhile. */
-  private static boolean delete(File folder, String name) {
-    File[] inside = folder.listFiles(File::isDirectory);
-    return new File(folder, name).delete()
-        || (inside != null && Arrays.stream(inside).anyMatch(each -> delete(each, name)));
+  private static Stream<File> filesBelow(File file) {
+    File[] inside = file.listFiles();
+    return inside == null ? Stream.of(file) : Arrays.stream(inside).flatMap(Shuffle::filesBelow);
   }
 
   /** How many maps have had their output replaced since this object was made. */

@@ -3,6 +3,7 @@ package io.shuffleseal.spark.live;
 import static java.util.stream.Collectors.toList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.shuffleseal.spark.internal.status.Internals;
@@ -21,6 +22,7 @@ import org.apache.spark.HashPartitioner;
 import org.apache.spark.MapOutputTrackerWorker;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.SparkException;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.network.TransportContext;
@@ -56,7 +58,7 @@ class ShuffleServiceIT {
     service = transport.createServer("127.0.0.1", 0, Collections.emptyList());
 
     SparkConf conf =
-        App.withPlugin(App.cluster(1))
+        App.withContentAudit(App.cluster(1))
             .set("spark.shuffle.service.enabled", "true")
             .set("spark.shuffle.service.port", String.valueOf(service.getPort()))
             .set("spark.dynamicAllocation.enabled", "true")
@@ -143,7 +145,9 @@ class ShuffleServiceIT {
 
   @Test
   void mergedBlocksAreReadWithoutAlarm() {
+    app.takeAccounts();
     new Merged().assertRowsArrive();
+    assertEquals(Arrays.asList("balanced", "balanced"), app.takeAccounts());
     Repairs.assertNoAlarm(app);
     assertEquals(Arrays.asList(), app.log.startingWith("WARN"));
   }
@@ -161,14 +165,15 @@ class ShuffleServiceIT {
 
   /** Also shows the harm: the block holds map 0's rows, and the reader fetches them once more. */
   @Test
-  void mergeStatusThatOmitsAMapDoublesRowsUnlessItIsChecked() {
+  void mergeStatusThatOmitsAMapFromTheStartDoublesRowsAndTheLedgerStopsTheJob() {
     Merged merged = new Merged();
     MergeStatus[] statuses = merged.shuffle.record().mergeStatuses();
     MergeFault.MAP_OMITTED.apply(statuses);
-    // As if the shuffle service had reported it so, which nothing can check.
+    // As if the shuffle service had reported it so, which no tag can tell.
     merged.shuffle.record().addMergeResult(0, statuses[0]);
     merged.forgetCopies();
-    assertTrue(merged.rows.count() > Merged.ROWS.size());
+    String message = assertThrows(SparkException.class, merged.rows::count).getMessage();
+    assertTrue(message.contains("100 rows were written and 111 read"), message);
   }
 
   @Test
@@ -253,7 +258,7 @@ class ShuffleServiceIT {
               "shuffle-push-merger", "127.0.0.1", service.getPort(), Option.empty());
       Internals.set(Shuffle.dependencyOf(shuffled), "mergerLocs", Shuffle.seqOf(merger));
       rows = shuffled.values();
-      failedTasks = app.failedTasks();
+      failedTasks = app.failedTasksOnceIdle();
       assertRowsArrive();
       shuffle = Shuffle.find(app, earlierId, SIDE, SIDE, SIDE).get();
       assertEquals(SIDE, shuffle.record().mergeStatuses()[0].tracker().getCardinality());

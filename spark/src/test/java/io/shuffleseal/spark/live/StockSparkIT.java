@@ -59,7 +59,7 @@ class StockSparkIT {
   @ParameterizedTest
   @MethodSource("cases")
   void returnsWrongRowsInSilence(Job job, Fault fault, Place place) {
-    int failedTasks = app.failedTasks();
+    int failedTasks = app.failedTasksOnceIdle();
     List<String> rows = place.stage(app, job, fault).rows();
     assertNotEquals(job.expectedRows(), rows);
     assertTrue(rows.size() > 0);

@@ -1,7 +1,10 @@
 package io.shuffleseal.spark.live;
 
 import static java.util.stream.Collectors.toList;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
@@ -53,6 +56,26 @@ class StreamingIT {
       assertEquals(Collections.nCopies(KEYS, 18L), counts(startDamagedBatch(app), 2));
       assertEquals(Collections.nCopies(KEYS, 24L), counts(startNextBatch(), 3));
       Ambush.assertVictimWasRebuilt(app);
+    }
+  }
+
+  @Test
+  void batchThatLostRowsIsNotCommittedAndRunsAgainAfterARestart() throws Exception {
+    try (App app = new App(App.withPlugin(conf()))) {
+      Ambush.Armed armed = ambush.arm(app);
+      StreamingQuery query = startNextBatch();
+      armed.strike(
+          (statuses, partitions) -> {
+            Path data = Shuffle.latest(app, partitions).dataFile(Fault.VICTIM);
+            assertDoesNotThrow(() -> Files.write(data, new byte[0]));
+          },
+          query::isActive);
+      String message =
+          assertThrows(StreamingQueryException.class, query::awaitTermination).toString();
+      assertTrue(message.contains("120 rows were written and 100 read"), message);
+      assertFalse(Files.exists(folder.resolve("checkpoints/counts/commits/0")));
+      assertEquals(Collections.nCopies(KEYS, 12L), counts(startNextBatch(), 1));
+      assertTrue(Files.exists(folder.resolve("checkpoints/counts/commits/0")));
     }
   }
 

@@ -1,12 +1,10 @@
 package io.shuffleseal.spark.live;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -31,26 +29,7 @@ public class UnknownLayoutIT {
       Files.createDirectories(classes.resolve(STATUS).getParent());
       Files.write(classes.resolve(STATUS), renamed.getBytes(ISO_8859_1));
     }
-    File output = classes.resolve("output").toFile();
-    Process driver =
-        new ProcessBuilder(
-                "bin/spark-submit",
-                "--driver-class-path",
-                classes.toString(),
-                "--jars",
-                System.getProperty("spark.jars"),
-                "--class",
-                UnknownLayoutIT.class.getName(),
-                "lib/shuffle-seal-spark-tests.jar")
-            .redirectErrorStream(true)
-            .redirectOutput(output)
-            .start();
-    try {
-      int exitStatus = driver.waitFor();
-      assertEquals(0, exitStatus, new String(Files.readAllBytes(output.toPath()), UTF_8));
-    } finally {
-      driver.destroyForcibly();
-    }
+    OwnDriver.run(UnknownLayoutIT.class, "--driver-class-path", classes.toString());
   }
 
   /** Runs on the changed Spark. */

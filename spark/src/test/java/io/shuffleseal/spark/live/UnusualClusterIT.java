@@ -34,7 +34,7 @@ class UnusualClusterIT {
                 OtherPlugins.FallbackOnExecutorZero.class.getName() + "," + App.PLUGIN)
             .set("spark.serializer", KryoSerializer.class.getName())
             .set("spark.kryo.registrationRequired", "true")
-            .set("spark.kryo.classesToRegister", "[Ljava.lang.Object;")
+            .set("spark.kryo.classesToRegister", "[Ljava.lang.Object;,[[B")
             .set("spark.shuffle.mapOutput.minSizeForBroadcast", "1")
             .set("spark.shuffle.useOldFetchProtocol", "true");
     app = App.start(conf, 2);
@@ -65,7 +65,7 @@ class UnusualClusterIT {
   @Test
   void damagedBroadcastsAreDestroyedAndOnlyTheLatestIsHeld() {
     Job.Staged staged = RddJob.COMPRESSED.stage(app);
-    int failedTasks = app.failedTasks();
+    int failedTasks = app.failedTasksOnceIdle();
     for (int incident = 1; incident <= 3; incident++) {
       Place.damageSerializedCache(staged.shuffle, Fault.BLOCK_EMPTIED);
       Broadcast<?> damaged = staged.shuffle.record().cachedSerializedBroadcast();
@@ -100,7 +100,7 @@ class UnusualClusterIT {
     app.tracker()
         .broadcastManager()
         .unbroadcast(record.cachedSerializedBroadcast().id(), true, true);
-    int failedTasks = app.failedTasks();
+    int failedTasks = app.failedTasksOnceIdle();
     assertEquals(RddJob.COMPRESSED.expectedRows(), staged.rows());
     assertEquals(failedTasks, app.failedTasks());
     Repairs.assertNoAlarm(app);

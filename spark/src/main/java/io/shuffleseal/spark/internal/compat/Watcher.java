@@ -1,6 +1,7 @@
 package io.shuffleseal.spark.internal.compat;
 
 import java.util.function.Supplier;
+import org.apache.spark.MapOutputStatistics;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.scheduler.MergeStatus;
 import org.apache.spark.storage.BlockManagerId;
@@ -47,7 +48,7 @@ public interface Watcher {
   void examine();
 
   /** Runs a sum of the sizes that AQE plans from, a second time if it may have met damage. */
-  <T> T plan(Supplier<T> sum);
+  MapOutputStatistics plan(Supplier<MapOutputStatistics> sum);
 
   /** The shuffle is going. */
   void close();

@@ -14,9 +14,13 @@ public final class Metrics {
   public final Counter healedByRefetch;
   public final Counter healedByRebuild;
   public final Counter healedByRerun;
+  public final Counter readsBalanced;
+  public final Counter readsUnbalanced;
+  public final Counter readsUndecided;
   public final Counter stampNanos;
   public final Counter verifyNanos;
   public final Counter recoveryNanos;
+  public final Counter ledgerWaitNanos;
 
   private final MetricRegistry registry;
   private volatile boolean isProtected;
@@ -30,9 +34,13 @@ public final class Metrics {
     healedByRefetch = registry.counter("healedByRefetch");
     healedByRebuild = registry.counter("healedByRebuild");
     healedByRerun = registry.counter("healedByRerun");
+    readsUndecided = registry.counter("readsUndecided");
+    readsUnbalanced = registry.counter("readsUnbalanced");
+    readsBalanced = registry.counter("readsBalanced");
     stampNanos = registry.counter("stampNanos");
     verifyNanos = registry.counter("verifyNanos");
     recoveryNanos = registry.counter("recoveryNanos");
+    ledgerWaitNanos = registry.counter("ledgerWaitNanos");
     gauge("protected", () -> isProtected ? 1 : 0);
   }
 

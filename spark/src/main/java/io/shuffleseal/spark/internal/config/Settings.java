@@ -2,6 +2,7 @@ package io.shuffleseal.spark.internal.config;
 
 import io.shuffleseal.Algorithm;
 import io.shuffleseal.ShuffleSeal;
+import io.shuffleseal.spark.internal.ledger.Audit;
 import io.shuffleseal.spark.internal.rules.Budget;
 import io.shuffleseal.spark.internal.rules.Recovery;
 import io.shuffleseal.spark.internal.rules.Rules;
@@ -18,6 +19,7 @@ public final class Settings {
   public static final String ENABLED = "spark.shuffle.mapStatus.checksum.enabled";
   private static final String ALGORITHM = "spark.shuffle.mapStatus.checksum.algorithm";
   private static final String RECOVERY = "spark.shuffleSeal.recovery";
+  private static final String AUDIT = "spark.shuffleSeal.audit";
   public static final String ON_UNSUPPORTED = "spark.shuffleSeal.onUnsupported";
 
   public static final String REBUILD_BYTES = "spark.shuffleSeal.rebuild.maxBytes";
@@ -33,6 +35,7 @@ public final class Settings {
   private final Algorithm algorithm;
   private final Recovery recovery;
   private final Rules rules;
+  private final Audit audit;
   private final OnUnsupported onUnsupported;
   private final long rebuildBytes;
   private final Duration rebuildTime;
@@ -42,6 +45,7 @@ public final class Settings {
     algorithm = choice(conf, ALGORITHM, Algorithm.CRC32);
     recovery = choice(conf, RECOVERY, Recovery.REPAIR);
     rules = new Rules(recovery);
+    audit = choice(conf, AUDIT, Audit.COUNT);
     onUnsupported =
         choice(conf, ON_UNSUPPORTED, rules.intervenes() ? OnUnsupported.FAIL : OnUnsupported.WARN);
     rebuildBytes = conf.getSizeAsBytes(REBUILD_BYTES, "1g");
@@ -60,7 +64,8 @@ public final class Settings {
   /** Keys that look like the plugin's but are not, and that Spark would ignore in silence. */
   public static List<String> misspeltKeys(SparkConf conf) {
     List<String> known =
-        Arrays.asList(ENABLED, ALGORITHM, RECOVERY, ON_UNSUPPORTED, REBUILD_BYTES, REBUILD_TIME);
+        Arrays.asList(
+            ENABLED, ALGORITHM, RECOVERY, AUDIT, ON_UNSUPPORTED, REBUILD_BYTES, REBUILD_TIME);
     List<String> misspelt = new ArrayList<>();
     for (Tuple2<String, String> setting : conf.getAll()) {
       String key = setting._1().toLowerCase(Locale.ROOT);
@@ -78,6 +83,11 @@ public final class Settings {
 
   public Rules rules() {
     return rules;
+  }
+
+  /** As it is set. The driver may find that it cannot be had. */
+  public Audit audit() {
+    return audit;
   }
 
   public String recoveryName() {

@@ -7,11 +7,15 @@ import io.shuffleseal.spark.internal.compat.Watcher;
 import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
 import io.shuffleseal.spark.internal.journal.Journal;
+import io.shuffleseal.spark.internal.ledger.Audit;
+import io.shuffleseal.spark.internal.ledger.MapFact;
+import io.shuffleseal.spark.internal.ledger.ReadFact;
 import io.shuffleseal.spark.internal.rpc.Answer;
 import io.shuffleseal.spark.internal.rpc.Delivery;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.rpc.ExecutorLink;
 import io.shuffleseal.spark.internal.rpc.Report;
+import io.shuffleseal.spark.internal.rpc.Ruling;
 import io.shuffleseal.spark.internal.rules.Rules;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
 import java.util.Optional;
@@ -48,7 +52,8 @@ public final class DriverGuard implements DriverLink.Driver {
   final Roster roster = new Roster();
   final ThreadPoolExecutor recoveryThreads =
       ThreadUtils.newDaemonCachedThreadPool("shuffle-seal", RECOVERY_THREADS, IDLE_THREAD_SECONDS);
-  private final SparkContext context;
+  final SparkContext context;
+  final Accounts accounts;
   private final CoverageListener coverage = new CoverageListener(this);
   private volatile String managerName;
   private volatile boolean isSparksOwnManager;
@@ -68,6 +73,7 @@ public final class DriverGuard implements DriverLink.Driver {
     this.metrics = metrics;
     this.journal = journal;
     this.protection = protection;
+    this.accounts = new Accounts(metrics, journal);
     recoveryThreads.setRejectedExecutionHandler(
         (round, pool) -> LOG.warn("Found a damaged status while the application was stopping"));
   }
@@ -75,15 +81,19 @@ public final class DriverGuard implements DriverLink.Driver {
   /** Takes over Spark's tracker. Returns the link for an executor inside this JVM. */
   public DriverLink start() {
     context.addSparkListener(coverage);
+    context.listenerBus().addToManagementQueue(accounts);
     tracker.install(env, this::watch);
     return DriverLink.serve(env.rpcEnv(), this);
   }
 
   /** To be called once Spark has made its shuffle manager, which any plugin may have chosen. */
-  public void announce() {
+  public void announce(Audit audit) {
     managerName = env.shuffleManager().getClass().getName();
     isSparksOwnManager = env.shuffleManager().getClass() == SortShuffleManager.class;
-    protection.gain(managerName, isSparksOwnManager);
+    if (audit != Audit.OFF && !isSparksOwnManager) {
+      LOG.info("shuffle-seal's row ledger is off: it cannot see the rows of {}", managerName);
+    }
+    protection.gain(managerName, isSparksOwnManager, isSparksOwnManager ? audit : Audit.OFF);
   }
 
   /** Gives the incidents that no task waits for a moment to reach the log. */
@@ -120,7 +130,7 @@ public final class DriverGuard implements DriverLink.Driver {
     return new GuardedShuffle(this, record, shuffleId, partitions, check);
   }
 
-  private Optional<GuardedShuffle> shuffle(int shuffleId) {
+  Optional<GuardedShuffle> shuffle(int shuffleId) {
     return tracker.watcherOf(shuffleId).map(GuardedShuffle.class::cast);
   }
 
@@ -158,6 +168,18 @@ public final class DriverGuard implements DriverLink.Driver {
   @Override
   public CompletableFuture<Answer> report(Report report) {
     return require(report.shuffleId).healer.answer(report);
+  }
+
+  @Override
+  public void wrote(MapFact fact) {
+    shuffle(fact.shuffleId).ifPresent(shuffle -> shuffle.ledger.wrote(fact));
+  }
+
+  @Override
+  public CompletableFuture<Ruling> read(ReadFact fact) {
+    return shuffle(fact.shuffleId)
+        .map(shuffle -> shuffle.ledger.read(fact))
+        .orElseGet(() -> CompletableFuture.completedFuture(Ruling.FINE));
   }
 
   @Override

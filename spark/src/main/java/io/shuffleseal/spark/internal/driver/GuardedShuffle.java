@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.apache.spark.MapOutputStatistics;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.scheduler.MergeStatus;
 import org.apache.spark.storage.BlockManagerId;
@@ -29,15 +31,19 @@ final class GuardedShuffle implements Watcher {
   final MergeSlots merges;
   final Editions editions = new Editions();
   final Healer healer;
+  final ShuffleLedger ledger;
+  final int partitions;
 
   private final DriverGuard driver;
-  private final int partitions;
   private final AtomicLong caseChanges = new AtomicLong();
 
   /** Why the shuffle is not guarded after all, or null. */
   private volatile String unguardedBecause;
 
   private volatile boolean isRefused;
+
+  /** The tasks up to this id may have written rows that the ledger has since found in doubt. */
+  private long lastDoubtfulTask = -1;
 
   /** Without a {@code check}, it has to be {@link #giveUp given up} at once. */
   GuardedShuffle(
@@ -50,6 +56,7 @@ final class GuardedShuffle implements Watcher {
     this.maps = new MapSlots(record, check, intervenes());
     this.merges = new MergeSlots(record, intervenes());
     this.healer = new Healer(driver, this);
+    this.ledger = new ShuffleLedger(driver, this);
   }
 
   /** Stops guarding the shuffle. Unless the operator tolerates that, its jobs fail. */
@@ -89,6 +96,11 @@ final class GuardedShuffle implements Watcher {
     if (isGuarded()) {
       long start = System.nanoTime();
       noteChange(maps.arrived(mapIndex, status));
+      if (status.mapId() >= 0 && status.mapId() <= lastDoubtfulTask) {
+        maps.withdraw(mapIndex);
+      } else {
+        ledger.arrived(mapIndex, status.mapId());
+      }
       driver.metrics.verifyNanos.inc(System.nanoTime() - start);
     }
   }
@@ -115,12 +127,12 @@ final class GuardedShuffle implements Watcher {
 
   @Override
   public void serialized(byte[] statuses) {
-    editions.note(statuses, () -> Tags.digest(maps.tags()));
+    editions.note(statuses, () -> Tags.digest(maps.tags()), ledger.generation());
   }
 
   @Override
   public void serializedMerges(byte[] statuses) {
-    editions.note(statuses, () -> Tags.digest(merges.tags()));
+    editions.note(statuses, () -> Tags.digest(merges.tags()), 0);
   }
 
   @Override
@@ -133,9 +145,9 @@ final class GuardedShuffle implements Watcher {
    * Summing can take seconds. The check comes after it, and so sees damage done meanwhile too.
    */
   @Override
-  public <T> T plan(Supplier<T> sum) {
+  public MapOutputStatistics plan(Supplier<MapOutputStatistics> sum) {
     long changesBefore = caseChanges.get();
-    T statistics = sum.get();
+    MapOutputStatistics statistics = sum.get();
     if (!isGuarded()) {
       return statistics;
     }
@@ -148,7 +160,11 @@ final class GuardedShuffle implements Watcher {
       examine();
     }
     // Another thread may have found the damage that the sum met, and have healed it since.
-    return caseChanges.get() == changesBefore ? statistics : sum.get();
+    if (caseChanges.get() != changesBefore) {
+      statistics = sum.get();
+    }
+    ledger.planned(statistics.bytesByPartitionId());
+    return statistics;
   }
 
   /** Verifies a copy of the array, so that Spark does not wait for the lock meanwhile. */
@@ -172,6 +188,24 @@ final class GuardedShuffle implements Watcher {
   @Override
   public void close() {
     healer.close();
+    ledger.close();
+  }
+
+  /**
+   * Has Spark forget all the shuffle's output, and what tasks up to this id may yet report.
+   *
+   * @param isOurRerun false if it only follows from a rerun that Spark has caused
+   */
+  void withdrawAll(long lastTaskId, boolean isOurRerun) {
+    if (isOurRerun) {
+      ledger.noteOurRerun();
+    }
+    record.edit(
+        () -> {
+          lastDoubtfulTask = Math.max(lastDoubtfulTask, lastTaskId);
+          IntStream.range(0, record.mapStatuses().length).forEach(maps::withdraw);
+        });
+    driver.tracker.unregisterAllMapAndMergeOutput(id);
   }
 
   /**
@@ -200,6 +234,7 @@ final class GuardedShuffle implements Watcher {
             return earlier;
           }
           Manifest manifest = newManifest();
+          manifest.generation = ledger.generation();
           manifest.digest = Tags.digest(maps.tags());
           return new Delivery(live.clone(), manifest);
         });

@@ -5,6 +5,7 @@ import io.shuffleseal.spark.internal.rpc.Answer;
 import io.shuffleseal.spark.internal.rpc.Report;
 import io.shuffleseal.spark.internal.rules.Budget;
 import io.shuffleseal.spark.internal.rules.Cure;
+import io.shuffleseal.spark.internal.rules.Reply;
 import io.shuffleseal.spark.internal.rules.Situation;
 import io.shuffleseal.spark.internal.rules.Step;
 import java.util.ArrayList;
@@ -72,6 +73,10 @@ final class Healer {
     return evidence;
   }
 
+  void setEvidence(String line) {
+    evidence = line;
+  }
+
   /** Done when the rounds so far are. */
   synchronized CompletableFuture<?> idle() {
     return lastRound;
@@ -92,7 +97,11 @@ final class Healer {
     if (needsRerun) {
       driver.tracker.incrementEpoch();
     }
-    return triage.answer(needsRerun, evidence);
+    Answer answer = triage.answer(needsRerun, evidence);
+    if (driver.rules.reply(answer.wasDamage, needsRerun, 0) == Reply.RETRY_STAGE) {
+      shuffle.ledger.noteOurRerun();
+    }
+    return answer;
   }
 
   private boolean withdraw() {
@@ -198,11 +207,11 @@ final class Healer {
   }
 
   private IncidentLog newLog(Report report) {
-    return new IncidentLog(driver, shuffle, report, line -> evidence = line);
+    return new IncidentLog(driver, shuffle, report, this::setEvidence);
   }
 
   /** Never throws, since the scheduler's thread comes here. */
-  private synchronized <T> CompletableFuture<T> inTurn(Supplier<T> round) {
+  synchronized <T> CompletableFuture<T> inTurn(Supplier<T> round) {
     CompletableFuture<T> next =
         lastRound.handleAsync((earlier, failure) -> timed(round), driver.recoveryThreads);
     lastRound = next;

@@ -24,6 +24,13 @@ final class IncidentLine {
             context));
   }
 
+  static String ofRows(Incident incident, String context) {
+    return oneLine(
+        String.format(
+            "Rows in doubt: shuffle %s. Symptom: %s. Cure: %s. In: %s.",
+            incident.shuffleId, incident.symptom, cure(incident), context));
+  }
+
   static String ofSummary(Incident summary, String context) {
     return oneLine(
         String.format(

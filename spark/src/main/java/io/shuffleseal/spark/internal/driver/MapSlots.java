@@ -161,16 +161,24 @@ final class MapSlots {
     int before = open.size();
     for (Case each : new ArrayList<>(open.values())) {
       if (each.cure != null && each.cure.givesUpOutput()) {
-        int mapIndex = each.damage.mapIndex;
-        MapStatus[] deleted = record.mapStatusesDeleted();
-        MapStatus tombstone = each.receipt.tombstone(deleted[mapIndex]);
-        MapStatus standIn = each.receipt.standIn(live[mapIndex]);
-        live[mapIndex] = standIn;
-        record.removeMapOutput(mapIndex, standIn.location());
-        deleted[mapIndex] = tombstone;
-        withdrawn.put(mapIndex, standIn);
+        withdraw(each.damage.mapIndex);
       }
     }
     return open.size() < before;
+  }
+
+  /** Has Spark forget a map's output, if it has one. */
+  void withdraw(int mapIndex) {
+    Receipt receipt = receipts.inUse(mapIndex);
+    if (receipt == null) {
+      return;
+    }
+    MapStatus[] deleted = record.mapStatusesDeleted();
+    MapStatus tombstone = receipt.tombstone(deleted[mapIndex]);
+    MapStatus standIn = receipt.standIn(live[mapIndex]);
+    live[mapIndex] = standIn;
+    record.removeMapOutput(mapIndex, standIn.location());
+    deleted[mapIndex] = tombstone;
+    withdrawn.put(mapIndex, standIn);
   }
 }

@@ -5,7 +5,9 @@ import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
 import io.shuffleseal.spark.internal.journal.Coverage;
 import io.shuffleseal.spark.internal.journal.Journal;
+import io.shuffleseal.spark.internal.ledger.Audit;
 import java.util.HashSet;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
@@ -31,7 +33,8 @@ public final class Protection {
     coverage.recovery = settings.recoveryName();
   }
 
-  synchronized void gain(String shuffleManager, boolean isStampedByWriter) {
+  synchronized void gain(String shuffleManager, boolean isStampedByWriter, Audit audit) {
+    coverage.audit = audit.name().toLowerCase(Locale.ROOT);
     coverage.shuffleManager = shuffleManager;
     coverage.stampedAt = isStampedByWriter ? "writer" : "driver";
     coverage.isProtected = true;

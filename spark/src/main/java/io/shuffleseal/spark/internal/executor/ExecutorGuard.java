@@ -5,6 +5,7 @@ import io.shuffleseal.spark.internal.compat.Readers;
 import io.shuffleseal.spark.internal.compat.SparkInternals;
 import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
+import io.shuffleseal.spark.internal.ledger.Audit;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.status.BlockRange;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
@@ -32,10 +33,21 @@ public final class ExecutorGuard implements Readers {
   final Metrics metrics;
   final DriverLink driver;
   final Copies copies;
+  final RowAuditor auditor;
+
+  /** Of the statuses from which this thread has last had blocks listed, if they are guarded. */
+  final ThreadLocal<Integer> listedGeneration = new ThreadLocal<>();
+
   private volatile boolean hasSeenManager;
 
   public ExecutorGuard(
-      SparkEnv env, Settings settings, Metrics metrics, DriverLink driver, Copies copies) {
+      SparkEnv env,
+      Settings settings,
+      Metrics metrics,
+      DriverLink driver,
+      Copies copies,
+      Audit audit) {
+    this.auditor = new RowAuditor(this, audit);
     this.env = env;
     this.settings = settings;
     this.metrics = metrics;

@@ -119,6 +119,7 @@ final class ReadGuard {
     if (failure != null) {
       throw unchecked(failure);
     }
+    executor.listedGeneration.set(isGuarded ? manifest.generation : null);
     return blocks;
   }
 

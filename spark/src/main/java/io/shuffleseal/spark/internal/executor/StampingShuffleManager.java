@@ -1,5 +1,6 @@
 package io.shuffleseal.spark.internal.executor;
 
+import io.shuffleseal.spark.internal.status.BlockRange;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
@@ -13,8 +14,9 @@ import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
 
 /**
- * Spark's own shuffle manager, with writers that stamp their statuses. No other manager is ever
- * wrapped: Comet, for one, switches itself off if its manager has another class.
+ * Spark's own shuffle manager, with writers that stamp their statuses, and with the row ledger's
+ * hooks. No other manager is ever wrapped: Comet, for one, switches itself off if its manager has
+ * another class.
  *
  * <p>It is a subclass because Spark SQL tests for one. It delegates all the same, because other
  * components already hold the stock manager, and both must track the same files.
@@ -34,7 +36,7 @@ final class StampingShuffleManager extends SortShuffleManager {
       ShuffleHandle handle, long mapId, TaskContext task, ShuffleWriteMetricsReporter metrics) {
     ShuffleDependency<?, ?, ?> shuffle = ((BaseShuffleHandle<?, ?, ?>) handle).dependency();
     return new StampingWriter<>(
-        stock.getWriter(handle, mapId, task, metrics),
+        guard.auditor.writer(stock.getWriter(handle, mapId, task, metrics), shuffle, mapId, task),
         (status, lengths) -> guard.stamp(shuffle.shuffleId(), task.partitionId(), status, lengths));
   }
 
@@ -52,7 +54,16 @@ final class StampingShuffleManager extends SortShuffleManager {
       int endPartition,
       TaskContext task,
       ShuffleReadMetricsReporter metrics) {
-    return stock.getReader(handle, startMap, endMap, startPartition, endPartition, task, metrics);
+    guard.listedGeneration.remove();
+    ShuffleReader<K, C> reader =
+        stock.getReader(handle, startMap, endMap, startPartition, endPartition, task, metrics);
+    Integer generation = guard.listedGeneration.get();
+    if (generation == null) {
+      return reader;
+    }
+    ShuffleDependency<?, ?, ?> shuffle = ((BaseShuffleHandle<?, ?, ?>) handle).dependency();
+    BlockRange range = new BlockRange(startMap, endMap, startPartition, endPartition);
+    return guard.auditor.reader(reader, shuffle, range, generation, task, metrics);
   }
 
   @Override

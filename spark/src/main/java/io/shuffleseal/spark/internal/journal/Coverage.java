@@ -13,6 +13,7 @@ public final class Coverage {
   public String algorithm;
   public String backend;
   public String recovery;
+  public String audit;
   public String shuffleManager;
 
   /** "writer" or "driver". */

@@ -28,6 +28,7 @@ final class EventFormat {
             .put("algorithm", coverage.algorithm)
             .put("backend", coverage.backend)
             .put("recovery", coverage.recovery)
+            .put("audit", coverage.audit)
             .put("shuffleManager", coverage.shuffleManager)
             .put("stampedAt", coverage.stampedAt));
   }
@@ -62,6 +63,16 @@ final class EventFormat {
             .put("cureDescription", clip(incident.cureDescription))
             .put("remark", clip(incident.remark))
             .put("millis", incident.millis));
+  }
+
+  static ShuffleSealEvent ofAccount(
+      int shuffleId, int stageId, String verdict, String reason, long time, String driverHost) {
+    return finish(
+        begin("account", time, driverHost)
+            .put("shuffleId", shuffleId)
+            .put("stageId", stageId)
+            .put("verdict", verdict)
+            .put("reason", clip(reason)));
   }
 
   private static ObjectNode begin(String kind, long time, String driverHost) {

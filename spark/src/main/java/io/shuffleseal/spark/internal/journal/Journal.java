@@ -1,7 +1,7 @@
 package io.shuffleseal.spark.internal.journal;
 
 import io.shuffleseal.spark.ShuffleSealEvent;
-import io.shuffleseal.spark.internal.ui.Ledger;
+import io.shuffleseal.spark.internal.ui.Summarizer;
 import io.shuffleseal.spark.internal.ui.Tab;
 import java.util.function.Consumer;
 import org.apache.spark.SparkContext;
@@ -18,7 +18,7 @@ public final class Journal {
   private final SparkContext context;
   private final String driverHost;
   private final RecentJobs recentJobs = new RecentJobs();
-  private final Ledger ledger = new Ledger();
+  private final Summarizer summarizer = new Summarizer();
   private final Outbox outbox;
 
   /** For {@code DriverPlugin.init}. */
@@ -41,7 +41,7 @@ public final class Journal {
         "add its tab to the UI",
         () -> {
           if (context.ui().isDefined()) {
-            Tab.attach(context.ui().get(), ledger);
+            Tab.attach(context.ui().get(), summarizer);
           }
         });
   }
@@ -68,6 +68,16 @@ public final class Journal {
     attempt("log an incident", () -> withContext.accept(work.inWords(incident, driverHost)));
   }
 
+  /**
+   * Records how the row ledger's account of one reading stage has ended. The reason may be null.
+   */
+  public void account(int shuffleId, int stageId, String verdict, String reason) {
+    long now = System.currentTimeMillis();
+    attempt(
+        "record an account",
+        () -> publish(EventFormat.ofAccount(shuffleId, stageId, verdict, reason, now, driverHost)));
+  }
+
   /** For {@code DriverPlugin.shutdown}, after the last incident. */
   public void stop() {
     attempt("write its last events", outbox::close);
@@ -76,7 +86,7 @@ public final class Journal {
   /** Under a lock, so that the log and the live page agree on the order. */
   private synchronized void publish(ShuffleSealEvent event) {
     outbox.post(event);
-    ledger.add(event);
+    summarizer.add(event);
   }
 
   private static void attempt(String what, Runnable action) {

@@ -2,6 +2,8 @@ package io.shuffleseal.spark.internal.rpc;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import io.shuffleseal.spark.internal.ledger.MapFact;
+import io.shuffleseal.spark.internal.ledger.ReadFact;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
@@ -17,6 +19,8 @@ public final class DriverLink {
   private static final String GREET = "greet";
   private static final String FETCH = "fetch";
   private static final String REPORT = "report";
+  private static final String WROTE = "wrote";
+  private static final String READ = "read";
   private static final String CANCEL = "cancel";
 
   /** The driver's end. Called on an RPC thread, so it must not block. */
@@ -27,6 +31,10 @@ public final class DriverLink {
     CompletableFuture<Delivery> fetch(Object request, RpcAddress sender);
 
     CompletableFuture<Answer> report(Report report);
+
+    void wrote(MapFact fact);
+
+    CompletableFuture<Ruling> read(ReadFact fact);
 
     void cancelStage(int stageId, String reason);
   }
@@ -56,6 +64,11 @@ public final class DriverLink {
         return driver.fetch(message[1], sender).thenApply(Delivery::encode);
       case REPORT:
         return driver.report(Report.decode((Object[]) message[1])).thenApply(Answer::encode);
+      case WROTE:
+        driver.wrote(MapFact.decode((long[]) message[1]));
+        return completedFuture(true);
+      case READ:
+        return driver.read(ReadFact.decode((long[]) message[1])).thenApply(Ruling::encode);
       case CANCEL:
         driver.cancelStage((Integer) message[1], (String) message[2]);
         return completedFuture(true);
@@ -81,6 +94,14 @@ public final class DriverLink {
 
   public void reportWithoutWaiting(Report report) {
     driver.askWithoutWaiting(REPORT, report.encode());
+  }
+
+  public void wrote(MapFact fact) {
+    driver.ask(WROTE, fact.encode());
+  }
+
+  public Ruling read(ReadFact fact) {
+    return Ruling.decode((String[]) driver.ask(READ, fact.encode()));
   }
 
   public void cancelStage(int stageId, String reason) {

@@ -1,14 +1,17 @@
 package io.shuffleseal.spark.internal.rules;
 
-/** What was done about one damaged status. The event log has the names, in lower case. */
+/** What was done about one incident. The event log has the names, in lower case. */
 public enum Cure {
   REFETCH("fetched the statuses again; no map was rerun"),
   RESTORE("restored the status from the driver's receipt; no map was rerun"),
   REBUILD("rebuilt the status from the map's output; no map was rerun"),
   UNMERGE("dropped the merged block, so that its maps' own blocks are read; no map was rerun"),
   RERUN("rerunning the map"),
+  RECOMPUTE("computing the shuffle again, and all of the stage that reads it"),
+  ROLLBACK("computing all of the stage that reads it again"),
+  TOLERATE("none; a rerun may differ harmlessly, as a sum of doubles does, but check the result"),
   RETRY("reporting a fetch failure, so that Spark retries the stage"),
-  FAIL("none; a job that reads this status fails"),
+  FAIL("none; a job that reads this fails"),
   WARN("none, since recovery is 'warn'; the job's result may be wrong"),
   NONE("none was needed: the shuffle went before any task read this status");
 
@@ -21,5 +24,13 @@ public enum Cure {
   /** Whether the driver has to forget the damaged status's output, once a reader waits for it. */
   public boolean givesUpOutput() {
     return this == UNMERGE || this == RERUN || this == RETRY;
+  }
+
+  /** For a cure of the ledger's: what the reader does whose rows have brought it about. */
+  public Reply reply() {
+    if (this == RECOMPUTE || this == ROLLBACK) {
+      return Reply.RETRY_STAGE;
+    }
+    return this == FAIL ? Reply.STOP : Reply.READ_ON;
   }
 }

@@ -74,6 +74,37 @@ public final class Rules {
   }
 
   /**
+   * The cure of an account whose rows read are not those written.
+   *
+   * @param canRollBack all that the reading stage has made is a shuffle, which Spark can make again
+   */
+  public Cure cureOfImbalance(boolean canRollBack, boolean wasRecomputed) {
+    if (!intervenes()) {
+      return Cure.WARN;
+    }
+    return replacesCopies() && canRollBack && !wasRecomputed ? Cure.RECOMPUTE : Cure.FAIL;
+  }
+
+  /**
+   * The cure of a stage whose results hold rows of two attempts of a map that differ.
+   *
+   * @param isHarmful rows have moved, or the rerun was ours. Else stock Spark would have mixed them
+   *     too, and a job must survive a lost executor even if its sums of doubles come out otherwise.
+   */
+  public Cure cureOfMix(boolean canRollBack, boolean isHarmful) {
+    if (!intervenes()) {
+      return Cure.WARN;
+    }
+    if (!replacesCopies()) {
+      return Cure.FAIL;
+    }
+    if (canRollBack) {
+      return Cure.ROLLBACK;
+    }
+    return isHarmful ? Cure.FAIL : Cure.TOLERATE;
+  }
+
+  /**
    * Locates the damage in an executor's copy.
    *
    * @param passedBefore the copy had passed a check

@@ -39,11 +39,11 @@ public final class HistoryPlugin implements AppHistoryServerPlugin {
   }
 
   private static SparkListener summarizer(ElementTrackingStore store) {
-    Ledger ledger = new Ledger();
+    Summarizer summarizer = new Summarizer();
     store.onFlush(
         () -> {
-          if (!ledger.isEmpty()) {
-            store.write(ledger.summary());
+          if (!summarizer.isEmpty()) {
+            store.write(summarizer.summary());
           }
           return BoxedUnit.UNIT;
         });
@@ -51,7 +51,7 @@ public final class HistoryPlugin implements AppHistoryServerPlugin {
       @Override
       public void onOtherEvent(SparkListenerEvent event) {
         if (event instanceof ShuffleSealEvent) {
-          ledger.add((ShuffleSealEvent) event);
+          summarizer.add((ShuffleSealEvent) event);
         }
       }
     };

@@ -28,6 +28,7 @@ final class Page {
     }
     page.coverage(new Entry(summary.coverage == null ? "{}" : summary.coverage));
     page.incidents(summary);
+    page.accounts(summary);
     return page.html.close("div").toString();
   }
 
@@ -47,6 +48,7 @@ final class Page {
     html.open("table", "class", TABLE, "style", "width: auto").open("tbody");
     setting("Since", time(coverage));
     setting("Recovery", coverage.text("recovery"));
+    setting("Row ledger", coverage.text("audit"));
     setting("Algorithm", coverage.text("algorithm"));
     setting("Back end", coverage.text("backend"));
     setting("Shuffle manager", coverage.text("shuffleManager"));
@@ -73,16 +75,41 @@ final class Page {
         "p",
         listed < summary.incidentCount
             ? "Only the latest " + listed + " are listed. The driver's log has the others."
-            : "The latest comes first. At most " + Ledger.RETAINED + " are listed.");
-    html.open("table", "class", TABLE).open("thead").open("tr");
-    for (String column : COLUMNS) {
-      html.element("th", column);
-    }
-    html.close("tr").close("thead").open("tbody");
+            : "The latest comes first. At most " + Summarizer.RETAINED + " are listed.");
+    openTable(COLUMNS);
     for (int i = listed - 1; i >= 0; i--) {
       incident(new Entry(summary.incidents[i]));
     }
     html.close("tbody").close("table");
+  }
+
+  private void accounts(Summary summary) {
+    if (summary.accountCount == 0) {
+      return;
+    }
+    html.element("h4", "Accounts of the row ledger (" + summary.accountCount + ")");
+    html.element("p", "The latest comes first. At most " + Summarizer.RETAINED + " are listed.");
+    openTable("Time", "Shuffle", "Read by", "Verdict");
+    for (int i = summary.accounts.length - 1; i >= 0; i--) {
+      Entry account = new Entry(summary.accounts[i]);
+      html.open("tr", "class", "account");
+      shortCell(time(account));
+      shortCell(labelled("shuffle", account.number("shuffleId")));
+      html.open("td", "class", "text-nowrap");
+      link("stage", account.number("stageId"), "/stages/stage/?attempt=0&id=");
+      html.close("td");
+      textCell(account.text("verdict"), account.text("reason"));
+      html.close("tr");
+    }
+    html.close("tbody").close("table");
+  }
+
+  private void openTable(String... columns) {
+    html.open("table", "class", TABLE).open("thead").open("tr");
+    for (String column : columns) {
+      html.element("th", column);
+    }
+    html.close("tr").close("thead").open("tbody");
   }
 
   private void incident(Entry incident) {

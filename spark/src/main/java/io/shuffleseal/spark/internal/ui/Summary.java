@@ -22,6 +22,11 @@ public final class Summary {
   /** With those that are no longer listed. */
   public long incidentCount;
 
+  /** As the incidents, for the row ledger's accounts. */
+  public String[] accounts = {};
+
+  public long accountCount;
+
   /** Whether any event was of a version or kind that this release does not know. */
   public boolean hasLaterEvents;
 }

@@ -13,8 +13,8 @@ public final class Tab extends SparkUITab {
   }
 
   /** Adds the tab to a running application. */
-  public static void attach(SparkUI ui, Ledger ledger) {
-    attach(ui, ledger::summary);
+  public static void attach(SparkUI ui, Summarizer summarizer) {
+    attach(ui, summarizer::summary);
   }
 
   static void attach(SparkUI ui, Supplier<Summary> summary) {

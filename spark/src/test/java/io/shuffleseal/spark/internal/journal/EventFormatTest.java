@@ -38,6 +38,13 @@ class EventFormatTest {
   }
 
   @Test
+  void writesTheAccountOfTheFixture() {
+    assertIsLine(
+        5,
+        EventFormat.ofAccount(2, 9, "undecided", "a reader stopped early", 1767225840000L, DRIVER));
+  }
+
+  @Test
   void textIsShortAndIsValidUnicode() {
     Incident incident = Samples.incident(1, 7);
     incident.remark = String.join("", Collections.nCopies(1001, "x"));

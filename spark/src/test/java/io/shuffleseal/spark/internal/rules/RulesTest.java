@@ -161,4 +161,23 @@ class RulesTest {
     assertFalse(new Rules(Recovery.RETRY).blamesWriter(true));
     assertFalse(rules.blamesWriter(false));
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    // recovery, can roll back, was recomputed before or is harmful, imbalance, mix
+    "REPAIR, true,  false, RECOMPUTE, ROLLBACK",
+    "REPAIR, true,  true,  FAIL,      ROLLBACK",
+    "REPAIR, false, false, FAIL,      TOLERATE",
+    "REPAIR, false, true,  FAIL,      FAIL",
+    "RETRY,  true,  false, RECOMPUTE, ROLLBACK",
+    "RETRY,  false, false, FAIL,      TOLERATE",
+    "FAIL,   true,  false, FAIL,      FAIL",
+    "FAIL,   false, false, FAIL,      FAIL",
+    "WARN,   true,  true,  WARN,      WARN"
+  })
+  void curesOfTheLedgersFindings(
+      Recovery recovery, boolean canRollBack, boolean isWorse, Cure imbalance, Cure mix) {
+    assertEquals(imbalance, new Rules(recovery).cureOfImbalance(canRollBack, isWorse));
+    assertEquals(mix, new Rules(recovery).cureOfMix(canRollBack, isWorse));
+  }
 }

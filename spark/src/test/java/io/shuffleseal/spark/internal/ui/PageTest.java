@@ -72,21 +72,21 @@ class PageTest {
 
   @Test
   void markupStaysText() {
-    Ledger ledger = new Ledger();
+    Summarizer summarizer = new Summarizer();
     for (String line : Samples.fixture()) {
       String everyTextHostile = line.replaceAll("(?<!\"kind\"):\"[^\"]*\"", ":\"<i>&lt;\"");
-      ledger.add(ShuffleSealEvent.fromJson(everyTextHostile));
+      summarizer.add(ShuffleSealEvent.fromJson(everyTextHostile));
     }
 
-    String page = Page.render(ledger.summary(), "/\"><i>");
+    String page = Page.render(summarizer.summary(), "/\"><i>");
 
     assertShows(page, "Incidents (3)", "&#60;i&#62;&#38;lt;", "href=\"/&#34;&#62;");
     assertLacks(page, "<i>", "&lt;");
   }
 
   private static String page(List<String> events) {
-    Ledger ledger = new Ledger();
-    events.forEach(event -> ledger.add(ShuffleSealEvent.fromJson(event)));
-    return Page.render(ledger.summary(), "");
+    Summarizer summarizer = new Summarizer();
+    events.forEach(event -> summarizer.add(ShuffleSealEvent.fromJson(event)));
+    return Page.render(summarizer.summary(), "");
   }
 }

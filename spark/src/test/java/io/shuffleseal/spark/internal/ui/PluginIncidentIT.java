@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.SparkSession;
@@ -21,7 +22,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** Real damage under the real plugin reaches the tab and the event log. */
 class PluginIncidentIT {
   @Test
-  void namesTheWorkTheMapTheHostsAndTheCure(@TempDir Path logs) throws IOException {
+  void namesTheWorkTheMapTheHostsAndTheCure(@TempDir Path logs)
+      throws IOException, TimeoutException {
     LoggedApp app =
         new LoggedApp(
             logs, "spark.plugins", App.PLUGIN, App.ENABLED, "true", "spark.ui.enabled", "true");
@@ -32,12 +34,19 @@ class PluginIncidentIT {
       assertEquals(90, rows.collectAsList().size());
       Fault.BLOCK_EMPTIED.apply(App.activeTracker().shuffleStatuses().apply(0).mapStatuses(), 2);
       assertEquals(90, rows.collectAsList().size());
-      Web.assertShows(Web.get(app.url() + "/shuffle-seal/"), "SortShuffleManager", "rebuilt");
+      app.drainEvents();
+      Web.assertShows(
+          Web.get(app.url() + "/shuffle-seal/"), "SortShuffleManager", "rebuilt", "balanced");
     } finally {
       app.close();
     }
 
     List<JsonNode> events = app.events();
+    List<JsonNode> accounts = events.stream().filter(it -> it.has("verdict")).collect(toList());
+    assertEquals(
+        Arrays.asList("account", "0", "3", "balanced"),
+        texts(accounts.get(1), "kind", "shuffleId", "stageId", "verdict"));
+    events.removeAll(accounts);
     assertEquals(2, events.size(), events::toString);
     assertEquals(
         Arrays.asList("coverage", "true", "writer", "repair"),

@@ -5,11 +5,13 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /** Sums up an application's events in bounded memory, as they happen or as a log is replayed. */
-public final class Ledger {
+public final class Summarizer {
   static final int RETAINED = 500;
 
   private final Deque<String> incidents = new ArrayDeque<>();
+  private final Deque<String> accounts = new ArrayDeque<>();
   private String coverage;
+  private long accountCount;
   private long incidentCount;
   private boolean hasLaterEvents;
 
@@ -21,17 +23,20 @@ public final class Ledger {
     if ("coverage".equals(kind)) {
       coverage = json;
     } else if ("incident".equals(kind)) {
-      addIncident(json);
+      incidentCount++;
+      retain(incidents, json);
+    } else if ("account".equals(kind)) {
+      accountCount++;
+      retain(accounts, json);
     } else {
       hasLaterEvents = true;
     }
   }
 
-  private void addIncident(String json) {
-    incidentCount++;
-    incidents.addLast(json);
-    if (incidents.size() > RETAINED) {
-      incidents.removeFirst();
+  private static void retain(Deque<String> latest, String json) {
+    latest.addLast(json);
+    if (latest.size() > RETAINED) {
+      latest.removeFirst();
     }
   }
 
@@ -44,6 +49,8 @@ public final class Ledger {
     summary.coverage = coverage;
     summary.incidents = incidents.toArray(new String[0]);
     summary.incidentCount = incidentCount;
+    summary.accounts = accounts.toArray(new String[0]);
+    summary.accountCount = accountCount;
     summary.hasLaterEvents = hasLaterEvents;
     return summary;
   }

@@ -1,0 +1,136 @@
+package io.shuffleseal.spark.internal.ledger;
+
+import java.util.zip.CRC32;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.api.python.PythonPartitioner;
+import org.apache.spark.serializer.JavaSerializer;
+import org.apache.spark.serializer.KryoSerializer;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.unsafe.Platform;
+
+/**
+ * The hash of a row's bytes, for the shuffles whose rows are known to arrive byte for byte. It is
+ * Java because a native call would cost more than hashing a usual row. It is never stored, but the
+ * executors of an application must share a byte order, as they must for Spark's own rows.
+ */
+final class RowHash {
+  /** By name, since an application without SQL may lack the class. */
+  private static final String SQL_SERIALIZER = "org.apache.spark.sql.execution.UnsafeRowSerializer";
+
+  /** From this length on, the JVM's CRC32 is quicker than multiplying. */
+  private static final int LONG_ROW = 128;
+
+  private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
+  private static final long SQUARE_ROOT_OF_THREE = 0xBB67AE8584CAA73BL;
+
+  /** What a shuffle's rows are. */
+  enum Kind {
+    SQL,
+    PYTHON,
+    OBJECTS
+  }
+
+  private final Kind kind;
+  private final CRC32 crc = new CRC32();
+
+  /** For rows that do not lie in an array of bytes. */
+  private byte[] piece;
+
+  RowHash(Kind kind) {
+    this.kind = kind;
+  }
+
+  /** For one thread. Null if the rows are only counted. */
+  static RowHash forShuffle(ShuffleDependency<?, ?, ?> shuffle, Audit audit) {
+    if (audit != Audit.CONTENT || isReadEagerly(shuffle)) {
+      return null;
+    }
+    Class<?> serializer = shuffle.serializer().getClass();
+    if (serializer.getName().equals(SQL_SERIALIZER)) {
+      return new RowHash(Kind.SQL);
+    }
+    if (isBatched(shuffle)) {
+      return new RowHash(Kind.PYTHON);
+    }
+    boolean isExact = serializer == JavaSerializer.class || serializer == KryoSerializer.class;
+    return isExact ? new RowHash(Kind.OBJECTS) : null;
+  }
+
+  /** Spark's reader then combines or sorts all the rows before anyone else sees one. */
+  static boolean isReadEagerly(ShuffleDependency<?, ?, ?> shuffle) {
+    return shuffle.aggregator().isDefined() || shuffle.keyOrdering().isDefined();
+  }
+
+  static boolean isBatched(ShuffleDependency<?, ?, ?> shuffle) {
+    return shuffle.partitioner() instanceof PythonPartitioner;
+  }
+
+  /** In SQL and PySpark the key only names the partition. */
+  long of(Object key, Object value) {
+    if (kind == Kind.SQL) {
+      UnsafeRow row = (UnsafeRow) value;
+      return of(row.getBaseObject(), row.getBaseOffset(), row.getSizeInBytes());
+    }
+    if (kind == Kind.OBJECTS) {
+      return mix(absorb(absorb(0, key), value));
+    }
+    return value instanceof byte[]
+        ? of(value, Platform.BYTE_ARRAY_OFFSET, ((byte[]) value).length)
+        : 0;
+  }
+
+  /** Takes in only what is immutable, and sure to be equal after Spark's own serializers. */
+  private static long absorb(long hash, Object part) {
+    if (part instanceof Long || part instanceof Integer) {
+      return step(hash, ((Number) part).longValue());
+    }
+    if (part instanceof Double) {
+      return step(hash, Double.doubleToLongBits((Double) part));
+    }
+    return part instanceof String ? step(hash, part.hashCode()) : hash;
+  }
+
+  long of(Object base, long offset, int length) {
+    if (length >= LONG_ROW) {
+      return mix(step(length, crcOf(base, offset, length)));
+    }
+    long hash = length;
+    int at = 0;
+    for (; at + Long.BYTES <= length; at += Long.BYTES) {
+      hash = step(hash, Platform.getLong(base, offset + at));
+    }
+    for (; at < length; at++) {
+      hash = step(hash, Platform.getByte(base, offset + at));
+    }
+    return mix(hash);
+  }
+
+  private long crcOf(Object base, long offset, int length) {
+    crc.reset();
+    if (base instanceof byte[]) {
+      crc.update((byte[]) base, (int) (offset - Platform.BYTE_ARRAY_OFFSET), length);
+      return crc.getValue();
+    }
+    piece = piece == null ? new byte[1 << 13] : piece;
+    for (int at = 0; at < length; at += piece.length) {
+      int size = Math.min(piece.length, length - at);
+      Platform.copyMemory(base, offset + at, piece, Platform.BYTE_ARRAY_OFFSET, size);
+      crc.update(piece, 0, size);
+    }
+    return crc.getValue();
+  }
+
+  /**
+   * One to one in each argument, so a change within one word always changes the hash. With a single
+   * multiplication, one flipped bit could undo another in the word before.
+   */
+  private static long step(long hash, long word) {
+    return Long.rotateLeft(hash + word * SQUARE_ROOT_OF_THREE, 29) * GOLDEN_RATIO;
+  }
+
+  /** Hashes are added up, so related inputs must not give related hashes. */
+  static long mix(long value) {
+    long product = (value ^ value >>> 32) * GOLDEN_RATIO;
+    return product ^ product >>> 29;
+  }
+}

@@ -1,0 +1,66 @@
+package io.shuffleseal.spark.internal.ledger;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import org.apache.spark.unsafe.Platform;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RowHashTest {
+  private final RowHash hash = new RowHash(RowHash.Kind.PYTHON);
+
+  /** Zeros are the hardest row for a hash, and a common one. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 7, 24, 77, 127, 128})
+  void everyOneOrTwoFlippedBitsGiveAHashOfTheirOwn(int length) {
+    byte[] row = new byte[length];
+    Set<Long> hashes = new HashSet<>();
+    hashes.add(hash.of(null, row));
+    hashes.add(hash.of(null, new byte[length + 1]));
+    for (int first = 0; first < 8 * length; first++) {
+      flip(row, first);
+      assertTrue(hashes.add(hash.of(null, row)), "bit " + first);
+      for (int second = 0; second < first; second++) {
+        flip(row, second);
+        assertTrue(hashes.add(hash.of(null, row)), "bits " + first + " and " + second);
+        flip(row, second);
+      }
+      flip(row, first);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 5, 24, 128, 20_000})
+  void whereTheRowLiesPlaysNoPart(int length) {
+    byte[] padded = new byte[length + 16];
+    new Random(length).nextBytes(padded);
+    long[] page = new long[padded.length / Long.BYTES];
+    ByteBuffer.wrap(padded).order(ByteOrder.nativeOrder()).asLongBuffer().get(page);
+    long alone = hash.of(null, Arrays.copyOfRange(padded, 8, 8 + length));
+    assertEquals(alone, hash.of(padded, Platform.BYTE_ARRAY_OFFSET + 8L, length));
+    assertEquals(alone, hash.of(page, Platform.LONG_ARRAY_OFFSET + 8L, length));
+  }
+
+  @Test
+  void plainKeysAndValuesAreHashedAndOtherObjectsAreNot() {
+    RowHash objects = new RowHash(RowHash.Kind.OBJECTS);
+    List<Object> plain = Arrays.asList(1, 2L, 0.5, "a", "b");
+    Set<Long> hashes = new HashSet<>();
+    plain.forEach(key -> plain.forEach(value -> hashes.add(objects.of(key, value))));
+    assertEquals(plain.size() * plain.size(), hashes.size());
+    assertEquals(objects.of(1, new Object()), objects.of(1, new byte[3]));
+  }
+
+  private static void flip(byte[] row, int bit) {
+    row[bit / 8] ^= (byte) (1 << (bit % 8));
+  }
+}
