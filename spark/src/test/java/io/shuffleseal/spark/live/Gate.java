@@ -46,6 +46,10 @@ public final class Gate implements Serializable {
   }
 
   public void await() {
-    Await.until("the gate opens", () -> folder.list().length >= count);
+    Await.until("the gate opens", this::isOpen);
+  }
+
+  boolean isOpen() {
+    return folder.list().length >= count;
   }
 }

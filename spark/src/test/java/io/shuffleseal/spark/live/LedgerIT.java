@@ -16,11 +16,15 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkException;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.serializer.KryoSerializer;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.storage.RDDBlockId;
+import org.apache.spark.storage.ShuffleDataBlockId;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -165,18 +169,50 @@ class LedgerIT {
                   rows -> {
                     long mapId =
                         App.activeTracker().shuffleStatuses().apply(id).mapStatuses()[0].mapId();
-                    String name = "shuffle_" + id + "_" + mapId + "_0.data";
-                    Files.write(
-                        Shuffle.localFiles()
-                            .filter(it -> it.getName().equals(name))
-                            .findAny()
-                            .get()
-                            .toPath(),
-                        new byte[0]);
+                    Files.write(Shuffle.file(new ShuffleDataBlockId(id, mapId, 0)), new byte[0]);
                     return rows;
                   });
       assertThrows(SparkException.class, Rows.shuffledAgain(cutEachTime)::count);
       assertEquals(2, app.log.doubts().size(), app.log.doubts()::toString);
+    }
+  }
+
+  /** Spark registers a straggler's output over that of the task which has replaced it. */
+  @Test
+  void taskThatOutlivesItsDiscardedAttemptLeavesNoOutput() throws IOException {
+    try (App app = new App(App.withPlugin(App.local()))) {
+      Rows rows = Rows.sql(app);
+      Files.write(rows.shuffle.dataFile(0), new byte[0]);
+      Gate replaced = new Gate(1);
+      Gate registered = new Gate(1);
+      app.spark
+          .sc()
+          .addSparkListener(
+              new SparkListener() {
+                @Override
+                public void onTaskEnd(SparkListenerTaskEnd event) {
+                  if (event.stageAttemptId() == 0
+                      && event.taskInfo().index() == 0
+                      && replaced.isOpen()) {
+                    registered.countDown();
+                  }
+                }
+              });
+      JavaRDD<String> straggling =
+          rows.lastStage
+              .glom()
+              .flatMap(
+                  read -> {
+                    int attempt = TaskContext.get().stageAttemptNumber();
+                    if (attempt == 0 && TaskContext.getPartitionId() == 0) {
+                      replaced.await();
+                    } else if (attempt == 1 && TaskContext.getPartitionId() == 3) {
+                      replaced.countDown();
+                      registered.await();
+                    }
+                    return read.iterator();
+                  });
+      assertEquals(rows.expected, Rows.sorted(Rows.shuffledAgain(straggling)));
     }
   }
 

@@ -10,10 +10,13 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.HashPartitioner;
+import org.apache.spark.SparkConf;
 import org.apache.spark.SparkException;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.ShuffledRDD;
+import org.apache.spark.serializer.JavaSerializer;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -144,6 +147,23 @@ class LedgerTrapsIT {
                 });
     assertEquals(90, flaky.reduce(Integer::sum));
     assertBalanced(1);
+  }
+
+  @Test
+  void shuffleWithAnotherSerializerHasNoAccount() {
+    JavaPairRDD<Integer, Integer> shuffled = pairs().partitionBy(new HashPartitioner(3));
+    ((ShuffledRDD<?, ?, ?>) shuffled.rdd()).setSerializer(new OtherSerializer());
+    assertEquals(90, shuffled.count());
+    assertBalanced(0);
+  }
+
+  /** Spark sends it to the tasks as Externalizable, which needs a public constructor. */
+  public static final class OtherSerializer extends JavaSerializer {
+    private static final long serialVersionUID = 1;
+
+    public OtherSerializer() {
+      super(new SparkConf());
+    }
   }
 
   @Test

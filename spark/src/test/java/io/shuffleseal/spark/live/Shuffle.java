@@ -6,6 +6,7 @@ import io.shuffleseal.spark.internal.status.Internals;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -140,10 +141,11 @@ public final class Shuffle {
     assertTrue(indexFile(mapIndex).toFile().delete());
   }
 
-  private static Path file(BlockId block) {
+  /** The latest, since the executors of earlier applications may have left files of that name. */
+  static Path file(BlockId block) {
     return localFiles()
         .filter(file -> file.getName().equals(block.name()))
-        .findAny()
+        .max(Comparator.comparingLong(File::lastModified))
         .get()
         .toPath();
   }

@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.shuffleseal.spark.internal.status.Internals;
 import java.io.IOException;
 import java.io.Serializable;
+import java.lang.reflect.Constructor;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
@@ -50,10 +51,9 @@ class ShuffleServiceIT {
   private static App app;
 
   @BeforeAll
-  static void start() throws IOException {
+  static void start() throws IOException, ReflectiveOperationException {
     TransportConf serviceConf = new TransportConf("shuffle", MapConfigProvider.EMPTY);
-    ExternalBlockHandler handler =
-        new ExternalBlockHandler(serviceConf, null, new RemoteBlockPushResolver(serviceConf, null));
+    ExternalBlockHandler handler = new ExternalBlockHandler(serviceConf, null, merger(serviceConf));
     transport = new TransportContext(serviceConf, handler);
     service = transport.createServer("127.0.0.1", 0, Collections.emptyList());
 
@@ -71,6 +71,14 @@ class ShuffleServiceIT {
             .set("spark.shuffle.push.results.timeout", "2m")
             .set("spark.shuffle.push.finalize.timeout", "2m");
     app = new App(conf.set(App.REBUILD_BYTES, "1m"));
+  }
+
+  /** Its constructor has a second parameter from Spark 3.4. */
+  private static RemoteBlockPushResolver merger(TransportConf conf)
+      throws ReflectiveOperationException {
+    Constructor<?> only = RemoteBlockPushResolver.class.getConstructors()[0];
+    return (RemoteBlockPushResolver)
+        only.newInstance(Arrays.copyOf(new Object[] {conf}, only.getParameterCount()));
   }
 
   @AfterAll

@@ -15,6 +15,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.StreamingQuery;
@@ -71,7 +72,8 @@ class StreamingIT {
           },
           query::isActive);
       String message =
-          assertThrows(StreamingQueryException.class, query::awaitTermination).toString();
+          ExceptionUtils.getStackTrace(
+              assertThrows(StreamingQueryException.class, query::awaitTermination));
       assertTrue(message.contains("120 rows were written and 100 read"), message);
       assertFalse(Files.exists(folder.resolve("checkpoints/counts/commits/0")));
       assertEquals(Collections.nCopies(KEYS, 12L), counts(startNextBatch(), 1));

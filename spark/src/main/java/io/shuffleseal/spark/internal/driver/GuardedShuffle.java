@@ -163,7 +163,10 @@ final class GuardedShuffle implements Watcher {
     if (caseChanges.get() != changesBefore) {
       statistics = sum.get();
     }
-    ledger.planned(statistics.bytesByPartitionId());
+    // While an output is missing, a partition may only seem to be empty.
+    if (record.numAvailableMapOutputs() == record.mapStatuses().length) {
+      ledger.planned(statistics.bytesByPartitionId());
+    }
     return statistics;
   }
 

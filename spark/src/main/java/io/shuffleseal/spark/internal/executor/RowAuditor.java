@@ -36,7 +36,7 @@ final class RowAuditor {
 
   <K, V> ShuffleWriter<K, V> writer(
       ShuffleWriter<K, V> stock, ShuffleDependency<?, ?, ?> shuffle, long mapId, TaskContext task) {
-    if (audit == Audit.OFF) {
+    if (!audit.covers(shuffle)) {
       return stock;
     }
     return new ShuffleWriter<K, V>() {
@@ -73,7 +73,7 @@ final class RowAuditor {
       int generation,
       TaskContext task,
       ShuffleReadMetricsReporter metrics) {
-    if (audit == Audit.OFF) {
+    if (!audit.covers(shuffle)) {
       return stock;
     }
     ReadFact fact = new ReadFact();
@@ -95,8 +95,9 @@ final class RowAuditor {
   }
 
   private void settle(ReadFact fact, TaskContext task) {
-    if (task.fetchFailed().isDefined() || task.isInterrupted()) {
-      // The task's code has swallowed a failure. Spark will not keep its result.
+    if (task.fetchFailed().isDefined() || task.isInterrupted() || task.isCompleted()) {
+      // The task's code has swallowed a failure, or another thread reads on from streams that the
+      // task's end has closed. No result is made from these rows.
       fact.isComplete = false;
       return;
     }

@@ -42,18 +42,16 @@ final class RowHash {
 
   /** For one thread. Null if the rows are only counted. */
   static RowHash forShuffle(ShuffleDependency<?, ?, ?> shuffle, Audit audit) {
-    if (audit != Audit.CONTENT || isReadEagerly(shuffle)) {
-      return null;
-    }
+    return audit == Audit.CONTENT && !isReadEagerly(shuffle) ? new RowHash(kindOf(shuffle)) : null;
+  }
+
+  /** Null unless the serializer is one of Spark's own. */
+  static Kind kindOf(ShuffleDependency<?, ?, ?> shuffle) {
     Class<?> serializer = shuffle.serializer().getClass();
-    if (serializer.getName().equals(SQL_SERIALIZER)) {
-      return new RowHash(Kind.SQL);
+    if (serializer == JavaSerializer.class || serializer == KryoSerializer.class) {
+      return isBatched(shuffle) ? Kind.PYTHON : Kind.OBJECTS;
     }
-    if (isBatched(shuffle)) {
-      return new RowHash(Kind.PYTHON);
-    }
-    boolean isExact = serializer == JavaSerializer.class || serializer == KryoSerializer.class;
-    return isExact ? new RowHash(Kind.OBJECTS) : null;
+    return serializer.getName().equals(SQL_SERIALIZER) ? Kind.SQL : null;
   }
 
   /** Spark's reader then combines or sorts all the rows before anyone else sees one. */
