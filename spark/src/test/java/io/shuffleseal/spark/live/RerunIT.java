@@ -5,14 +5,18 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.SparkException;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.sql.SparkSession;
@@ -21,6 +25,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A map is rerun after the first reader's result has been kept, and writes other rows. */
 class RerunIT {
@@ -90,6 +95,70 @@ class RerunIT {
     }
   }
 
+  /** No result is kept when the stage is retried, but the straggler's is about to be. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void stragglerThatOutlivesItsAttemptIsNotMixedIn(boolean hasPlugin) {
+    SparkConf stock = withoutSparksCheck();
+    try (App app = new App(hasPlugin ? App.withPlugin(stock) : stock)) {
+      JavaRDD<String> job = readerWithAStraggler(app);
+      if (hasPlugin) {
+        String message = assertThrows(SparkException.class, job::count).getMessage();
+        assertTrue(message.contains("other numbers of rows"), message);
+      } else {
+        assertNotEquals(IDS, Rows.sorted(job));
+      }
+    }
+  }
+
+  /**
+   * Task 0 reads, and then hangs until a reader of the retry has ended. Meanwhile task 1 has a map
+   * rerun.
+   */
+  private static JavaRDD<String> readerWithAStraggler(App app) {
+    JavaRDD<String> ids = shuffledIds(Rerun.OTHER_KEYS);
+    int shuffleId = Shuffle.latest(app, 4).id;
+    Gate hasRead = new Gate(1);
+    Gate retryHasRead = new Gate(1);
+    return ids.coalesce(4)
+        .mapPartitionsWithIndex(
+            (index, rows) -> {
+              boolean isRetry = TaskContext.get().stageAttemptNumber() > 0;
+              if (!isRetry && index > 0) {
+                hasRead.await();
+                MapOutputTrackerMaster tracker = App.activeTracker();
+                MapStatus lost =
+                    tracker.shuffleStatuses().apply(shuffleId).mapStatuses()[Fault.VICTIM];
+                tracker.unregisterMapOutput(shuffleId, Fault.VICTIM, lost.location());
+              }
+              List<String> all = new ArrayList<>();
+              try {
+                rows.forEachRemaining(all::add);
+              } finally {
+                if (isRetry) {
+                  retryHasRead.countDown();
+                }
+              }
+              if (index == 0 && !isRetry) {
+                hasRead.countDown();
+                retryHasRead.await();
+              } else if (index == 0) {
+                Await.until("the straggler has won", () -> hasFinished(0));
+              }
+              return all.iterator();
+            },
+            true);
+  }
+
+  private static boolean hasFinished(int partition) {
+    return SparkContext.getOrCreate()
+        .dagScheduler()
+        .activeJobs()
+        .iterator()
+        .next()
+        .finished()[partition];
+  }
+
   /** From 4.1, Spark has a check of its own, which would come first. */
   private static SparkConf withoutSparksCheck() {
     return App.local()
@@ -97,7 +166,8 @@ class RerunIT {
         .set("spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch", "false");
   }
 
-  private static JavaRDD<String> readerThatMeetsARerun(App app, Rerun rerun, boolean isOurs) {
+  /** Its maps have run. */
+  private static JavaRDD<String> shuffledIds(Rerun rerun) {
     SparkSession session =
         SparkSession.builder().config("spark.sql.adaptive.enabled", false).getOrCreate();
     UDF0<Long> attempt = () -> TaskContext.get().taskAttemptId();
@@ -109,6 +179,11 @@ class RerunIT {
     JavaRDD<String> ids =
         session.sql(query).queryExecution().toRdd().toJavaRDD().map(row -> "" + row.getLong(0));
     ids.count();
+    return ids;
+  }
+
+  private static JavaRDD<String> readerThatMeetsARerun(App app, Rerun rerun, boolean isOurs) {
+    JavaRDD<String> ids = shuffledIds(rerun);
     Shuffle shuffle = Shuffle.latest(app, 4);
     Gate struck = new Gate(1);
     app.drainEvents();

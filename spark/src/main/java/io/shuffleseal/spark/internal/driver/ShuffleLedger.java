@@ -12,6 +12,7 @@ import io.shuffleseal.spark.internal.rules.Reply;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -23,6 +24,7 @@ import java.util.stream.IntStream;
 final class ShuffleLedger {
   /** What only Java has to know of an open account. */
   private static final class Reader {
+    final List<ReadingStage> attempts = new ArrayList<>();
     ReadingStage stage;
     long lastTaskId;
     boolean wasRecomputed;
@@ -100,9 +102,12 @@ final class ShuffleLedger {
   }
 
   private synchronized CompletableFuture<Ruling> settle(ReadFact fact, ReadingStage stage) {
-    if (stage != null && rules != null) {
-      rules.begin(fact.stageId, fact.stageAttempt, stage.tasks, stage.areAllTasks, stage.writes);
-      readers.computeIfAbsent(fact.stageId, unused -> new Reader()).stage = stage;
+    if (stage != null && needsToBegin(fact)) {
+      Reader opened = readers.computeIfAbsent(fact.stageId, unused -> new Reader());
+      int[] replaced = stage.replacedTasks(opened.attempts);
+      rules.begin(fact.stageId, fact.stageAttempt, replaced, stage.areAllTasks, stage.writes);
+      opened.attempts.add(stage);
+      opened.stage = stage;
       driver.accounts.opened(fact.stageId, this);
     }
     Reader reader = readers.get(fact.stageId);

@@ -2,15 +2,13 @@ package io.shuffleseal.spark.internal.executor;
 
 import io.shuffleseal.spark.internal.ledger.Audit;
 import io.shuffleseal.spark.internal.ledger.AuditedReader;
+import io.shuffleseal.spark.internal.ledger.MapFact;
 import io.shuffleseal.spark.internal.ledger.ReadFact;
-import io.shuffleseal.spark.internal.ledger.WrittenRows;
 import io.shuffleseal.spark.internal.rpc.Ruling;
 import io.shuffleseal.spark.internal.rules.Reply;
 import io.shuffleseal.spark.internal.status.BlockRange;
-import java.io.IOException;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.TaskContext;
-import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.shuffle.MetadataFetchFailedException;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.ShuffleReader;
@@ -18,9 +16,6 @@ import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.util.TaskCompletionListener;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import scala.Option;
-import scala.Product2;
-import scala.collection.Iterator;
 
 /** Tells the driver's ledger what this executor's writers and readers have passed on. */
 final class RowAuditor {
@@ -39,30 +34,13 @@ final class RowAuditor {
     if (!audit.covers(shuffle)) {
       return stock;
     }
-    return new ShuffleWriter<K, V>() {
-      private WrittenRows<K, V> rows;
+    return new AuditedWriter<>(stock, shuffle, audit, rows -> send(rows.fact(task, mapId)));
+  }
 
-      @Override
-      public void write(Iterator<Product2<K, V>> records) throws IOException {
-        rows = new WrittenRows<>(records, shuffle, audit);
-        stock.write(rows);
-      }
-
-      @Override
-      public Option<MapStatus> stop(boolean success) {
-        Option<MapStatus> status = stock.stop(success);
-        if (success && status.isDefined() && rows != null) {
-          // It waits, so that the fact is there before the status.
-          tell(() -> executor.driver.wrote(rows.fact(task, mapId)));
-        }
-        return status;
-      }
-
-      @Override
-      public long[] getPartitionLengths() {
-        return stock.getPartitionLengths();
-      }
-    };
+  private Runnable send(MapFact fact) {
+    Runnable[] awaitAnswer = {() -> {}};
+    tell(() -> awaitAnswer[0] = executor.driver.wrote(fact));
+    return () -> tell(awaitAnswer[0]);
   }
 
   /** The generation is that of the statuses which {@code stock} has just been made from. */

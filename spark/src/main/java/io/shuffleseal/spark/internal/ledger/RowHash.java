@@ -1,6 +1,5 @@
 package io.shuffleseal.spark.internal.ledger;
 
-import java.util.zip.CRC32;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.api.python.PythonPartitioner;
 import org.apache.spark.serializer.JavaSerializer;
@@ -17,8 +16,8 @@ final class RowHash {
   /** By name, since an application without SQL may lack the class. */
   private static final String SQL_SERIALIZER = "org.apache.spark.sql.execution.UnsafeRowSerializer";
 
-  /** From this length on, the JVM's CRC32 is quicker than multiplying. */
-  private static final int LONG_ROW = 128;
+  /** The bytes that a long row gives up in one turn. */
+  private static final int STRIPE = 64;
 
   private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
   private static final long SQUARE_ROOT_OF_THREE = 0xBB67AE8584CAA73BL;
@@ -31,10 +30,6 @@ final class RowHash {
   }
 
   private final Kind kind;
-  private final CRC32 crc = new CRC32();
-
-  /** For rows that do not lie in an array of bytes. */
-  private byte[] piece;
 
   RowHash(Kind kind) {
     this.kind = kind;
@@ -88,12 +83,9 @@ final class RowHash {
     return part instanceof String ? step(hash, part.hashCode()) : hash;
   }
 
-  long of(Object base, long offset, int length) {
-    if (length >= LONG_ROW) {
-      return mix(step(length, crcOf(base, offset, length)));
-    }
-    long hash = length;
-    int at = 0;
+  static long of(Object base, long offset, int length) {
+    int at = length - length % STRIPE;
+    long hash = at == 0 ? length : ofStripes(length, base, offset, offset + at);
     for (; at + Long.BYTES <= length; at += Long.BYTES) {
       hash = step(hash, Platform.getLong(base, offset + at));
     }
@@ -103,19 +95,19 @@ final class RowHash {
     return mix(hash);
   }
 
-  private long crcOf(Object base, long offset, int length) {
-    crc.reset();
-    if (base instanceof byte[]) {
-      crc.update((byte[]) base, (int) (offset - Platform.BYTE_ARRAY_OFFSET), length);
-      return crc.getValue();
+  /** In four lanes, whose multiplications do not wait for each other. */
+  private static long ofStripes(long hash, Object base, long start, long end) {
+    long a = 0;
+    long b = 0;
+    long c = 0;
+    long d = 0;
+    for (long at = start; at < end; at += STRIPE) {
+      a = step(step(a, Platform.getLong(base, at)), Platform.getLong(base, at + 32));
+      b = step(step(b, Platform.getLong(base, at + 8)), Platform.getLong(base, at + 40));
+      c = step(step(c, Platform.getLong(base, at + 16)), Platform.getLong(base, at + 48));
+      d = step(step(d, Platform.getLong(base, at + 24)), Platform.getLong(base, at + 56));
     }
-    piece = piece == null ? new byte[1 << 13] : piece;
-    for (int at = 0; at < length; at += piece.length) {
-      int size = Math.min(piece.length, length - at);
-      Platform.copyMemory(base, offset + at, piece, Platform.BYTE_ARRAY_OFFSET, size);
-      crc.update(piece, 0, size);
-    }
-    return crc.getValue();
+    return step(step(step(step(hash, a), b), c), d);
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.shuffleseal.spark.internal.ledger;
 
+import java.util.function.Consumer;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.TaskContext;
 import scala.Product2;
@@ -12,13 +13,20 @@ public final class WrittenRows<K, V> extends AbstractIterator<Product2<K, V>> {
   private final ShuffleDependency<?, ?, ?> shuffle;
   private final RowHash hash;
   private final boolean hasDigest;
+  private final Consumer<WrittenRows<?, ?>> atEnd;
+  private boolean hasEnded;
   private long rows;
   private long digest;
   private long counts;
   private long placement;
 
+  /** {@code atEnd} is called once, when the writer has taken the last row. */
   public WrittenRows(
-      Iterator<Product2<K, V>> source, ShuffleDependency<?, ?, ?> shuffle, Audit audit) {
+      Iterator<Product2<K, V>> source,
+      ShuffleDependency<?, ?, ?> shuffle,
+      Audit audit,
+      Consumer<WrittenRows<?, ?>> atEnd) {
+    this.atEnd = atEnd;
     this.source = source;
     this.shuffle = shuffle;
     this.hasDigest = audit == Audit.CONTENT;
@@ -28,7 +36,14 @@ public final class WrittenRows<K, V> extends AbstractIterator<Product2<K, V>> {
 
   @Override
   public boolean hasNext() {
-    return source.hasNext();
+    if (source.hasNext()) {
+      return true;
+    }
+    if (!hasEnded) {
+      hasEnded = true;
+      atEnd.accept(this);
+    }
+    return false;
   }
 
   @Override
@@ -54,7 +69,7 @@ public final class WrittenRows<K, V> extends AbstractIterator<Product2<K, V>> {
     return isStable ? RowHash.mix(RowHash.mix(key.hashCode() + 1L)) : 0;
   }
 
-  /** To be called once the writer has stopped. */
+  /** With map-side combine, to be called only once the writer has stopped. */
   public MapFact fact(TaskContext task, long mapId) {
     MapFact fact = new MapFact();
     fact.shuffleId = shuffle.shuffleId();

@@ -96,8 +96,9 @@ public final class DriverLink {
     driver.askWithoutWaiting(REPORT, report.encode());
   }
 
-  public void wrote(MapFact fact) {
-    driver.ask(WROTE, fact.encode());
+  /** Returns at once, with what waits until the fact has arrived. */
+  public Runnable wrote(MapFact fact) {
+    return driver.askAhead(WROTE, fact.encode());
   }
 
   public Ruling read(ReadFact fact) {

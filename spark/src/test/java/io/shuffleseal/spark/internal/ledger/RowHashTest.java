@@ -20,7 +20,7 @@ class RowHashTest {
 
   /** Zeros are the hardest row for a hash, and a common one. */
   @ParameterizedTest
-  @ValueSource(ints = {1, 7, 24, 77, 127, 128})
+  @ValueSource(ints = {1, 7, 24, 63, 64, 77, 192})
   void everyOneOrTwoFlippedBitsGiveAHashOfTheirOwn(int length) {
     byte[] row = new byte[length];
     Set<Long> hashes = new HashSet<>();
@@ -46,8 +46,8 @@ class RowHashTest {
     long[] page = new long[padded.length / Long.BYTES];
     ByteBuffer.wrap(padded).order(ByteOrder.nativeOrder()).asLongBuffer().get(page);
     long alone = hash.of(null, Arrays.copyOfRange(padded, 8, 8 + length));
-    assertEquals(alone, hash.of(padded, Platform.BYTE_ARRAY_OFFSET + 8L, length));
-    assertEquals(alone, hash.of(page, Platform.LONG_ARRAY_OFFSET + 8L, length));
+    assertEquals(alone, RowHash.of(padded, Platform.BYTE_ARRAY_OFFSET + 8L, length));
+    assertEquals(alone, RowHash.of(page, Platform.LONG_ARRAY_OFFSET + 8L, length));
   }
 
   @Test
