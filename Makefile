@@ -39,9 +39,9 @@ FULL_JIT = -XX:+UseParallelGC
 .PHONY: $(shell sed -n 's/^\([a-z][a-z0-9-]*\):.*/\1/p' Makefile)
 .NOTPARALLEL:
 
-dist: dist-c dist-java dist-spark
+dist: dist-c dist-java dist-spark dist-uniffle
 
-test: test-rust test-c test-java test-spark test-rig
+test: test-rust test-c test-java test-spark test-uniffle test-rig
 
 lint: lint-rust lint-header lint-java lint-scripts lint-workflow
 
@@ -73,7 +73,7 @@ format:
 	$(MVN) spotless:apply
 
 clean:
-	rm -rf dist target ffi-jni/java/target spark/target benches/jmh/target tests/rig/target
+	rm -rf dist target ffi-jni/java/target spark/target uniffle/target benches/jmh/target tests/rig/target
 
 ## Building
 
@@ -104,10 +104,19 @@ dist-spark: dist-java
 	$(MVN) -pl spark -am -Dnative.dir=$(abspath $(NATIVE_DIR)) -Dmaven.test.skip package
 	cp spark/target/shuffle-seal-spark.jar dist/
 
+dist-uniffle: dist-java
+	$(MVN) -pl uniffle -am -Dnative.dir=$(abspath $(NATIVE_DIR)) -Dmaven.test.skip package
+	cp uniffle/target/shuffle-seal-uniffle.jar dist/
+
 spark-test-jars: jni-library
 	$(MVN) -pl spark -am -Preal-spark -DskipTests package
 	mkdir -p dist
 	cp spark/target/shuffle-seal-spark.jar dist/
+
+uniffle-test-jars: jni-library
+	$(MVN) -pl uniffle -am -Preal-spark -DskipTests package
+	mkdir -p dist
+	cp uniffle/target/shuffle-seal-uniffle.jar dist/
 
 build-rig: dist-c jni-library
 	$(MVN) -pl tests/rig -am -Preal-spark -DskipTests package
@@ -132,6 +141,10 @@ test-spark: spark-test-jars test-comet
 
 test-comet: spark-test-jars
 	jars=$$(scripts/maven-jars comet $(COMET)) && EXTRA_JARS=$$jars spark/run-tests $(COMET_SPARK) $(call TAGGED,comet)
+
+# UNIFFLE_HOME or UNIFFLE_CLIENT chooses the Uniffle: see uniffle/with-uniffle.
+test-uniffle: uniffle-test-jars
+	uniffle/run-tests
 
 test-rig: build-rig
 	tests/rig/submit org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors \

@@ -16,6 +16,7 @@
   <modules>
     <module>ffi-jni/java</module>
     <module>spark</module>
+    <module>uniffle</module>
     <module>benches/jmh</module>
     <module>tests/rig</module>
   </modules>
