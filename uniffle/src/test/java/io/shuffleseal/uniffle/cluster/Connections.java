@@ -1,0 +1,89 @@
+package io.shuffleseal.uniffle.cluster;
+
+import io.shuffleseal.spark.internal.status.Internals;
+import io.shuffleseal.spark.live.App;
+import java.util.AbstractMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.apache.uniffle.client.api.ShuffleServerClient;
+import org.apache.uniffle.client.factory.ShuffleServerClientFactory;
+import org.apache.uniffle.common.ShuffleServerInfo;
+
+/** The cache in which Uniffle keeps a JVM's one connection to each shuffle server. */
+public final class Connections {
+  /** The only kind on which every client can talk to every server. */
+  static final String TYPE = "GRPC";
+
+  interface Wrapper
+      extends BiFunction<ShuffleServerInfo, ShuffleServerClient, ShuffleServerClient> {}
+
+  private Connections() {}
+
+  /**
+   * Makes the driver and each executor of an idle application connect anew, which also ends every
+   * {@link PushFault}. After a refusal gRPC fails each call for up to two minutes without trying,
+   * even if the server is back.
+   */
+  public static void drop(App app) {
+    dropHere();
+    app.onEachExecutor(
+        () -> {
+          dropHere();
+          return true;
+        });
+  }
+
+  private static void dropHere() {
+    ShuffleServerClientFactory.getInstance().cleanupCache();
+  }
+
+  /** Wraps this JVM's connections, both present and future. */
+  @SuppressWarnings("unchecked")
+  static void wrap(Wrapper wrapper) {
+    Map<String, Map<ShuffleServerInfo, ShuffleServerClient>> byType =
+        (Map<String, Map<ShuffleServerInfo, ShuffleServerClient>>)
+            Internals.get(ShuffleServerClientFactory.getInstance(), "clients");
+    byType.compute(
+        TYPE,
+        (type, cache) ->
+            new WrappingCache(cache == null ? new ConcurrentHashMap<>() : cache, wrapper));
+  }
+
+  /** A view of a cache. Uniffle 0.9 looks up with get, and later ones with computeIfAbsent. */
+  private static final class WrappingCache
+      extends AbstractMap<ShuffleServerInfo, ShuffleServerClient> {
+    private final Map<ShuffleServerInfo, ShuffleServerClient> cache;
+    private final Wrapper wrapper;
+
+    WrappingCache(Map<ShuffleServerInfo, ShuffleServerClient> cache, Wrapper wrapper) {
+      this.cache = cache;
+      this.wrapper = wrapper;
+    }
+
+    @Override
+    public ShuffleServerClient get(Object server) {
+      ShuffleServerClient client = cache.get(server);
+      return client == null ? null : wrapper.apply((ShuffleServerInfo) server, client);
+    }
+
+    @Override
+    public ShuffleServerClient computeIfAbsent(
+        ShuffleServerInfo server,
+        Function<? super ShuffleServerInfo, ? extends ShuffleServerClient> connect) {
+      return wrapper.apply(server, cache.computeIfAbsent(server, connect));
+    }
+
+    @Override
+    public ShuffleServerClient put(ShuffleServerInfo server, ShuffleServerClient client) {
+      return cache.put(server, client);
+    }
+
+    @Override
+    public Set<Entry<ShuffleServerInfo, ShuffleServerClient>> entrySet() {
+      return cache.entrySet();
+    }
+  }
+}
