@@ -23,7 +23,7 @@ pub enum ErrorKind {
     FutureEpoch,
     /// The server has restarted since it was assigned, and has forgotten its results.
     Restarted,
-    /// A map whose status says non-empty has no block.
+    /// A map whose status says non-empty has lost some or all of its blocks.
     MissingBlocks,
     /// The shuffle cannot go on: no server is left, or the retries are used up.
     Aborted,

@@ -1,7 +1,8 @@
 use std::cell::Cell;
 use std::collections::HashSet;
 
-use crate::{BlockLayout, Error, ErrorKind, IndexRecord};
+use super::completeness::{count_without_gaps, missing};
+use crate::{BlockLayout, Error, IndexRecord};
 
 /// A table may always have this many entries, and this many more for each task.
 const TABLE_FLOOR: usize = 1 << 16;
@@ -12,7 +13,7 @@ const TABLE_PER_TASK: usize = 64;
 /// Every other block is stale: written by a failed or speculative attempt, or by a straggler of an old epoch.
 #[derive(Clone, Debug)]
 pub struct TaskFilter {
-    task_mask: u32,
+    layout: BlockLayout,
     tasks: Vec<u32>,
     lookup: Lookup,
 }
@@ -29,7 +30,7 @@ impl TaskFilter {
     /// A filter that keeps the blocks of these task attempts.
     ///
     /// # Errors
-    /// [`ErrorKind::IdOverflow`] if an id does not fit the layout.
+    /// [`IdOverflow`](crate::ErrorKind::IdOverflow) if an id does not fit the layout.
     pub fn new(layout: BlockLayout, task_attempt_ids: &[u64]) -> Result<Self, Error> {
         let mut tasks = task_attempt_ids.iter().map(|&id| layout.task_id(id)).collect::<Result<Vec<_>, _>>()?;
         tasks.sort_unstable();
@@ -45,46 +46,47 @@ impl TaskFilter {
         } else {
             Lookup::Scattered(tasks.iter().map(|&task| task.into()).collect())
         };
-        Ok(Self { task_mask: layout.task_mask(), tasks, lookup })
+        Ok(Self { layout, tasks, lookup })
     }
 
     /// Moves the wanted block ids to the front, in order, and returns their number.
     #[must_use = "the ids past the returned count are left over"]
     pub fn retain_ids(&self, block_ids: &mut [i64]) -> usize {
-        let mask = u64::from(self.task_mask);
+        let mask = u64::from(self.layout.task_mask());
         self.retain(block_ids, move |id| id.cast_unsigned() & mask)
     }
 
     /// Moves the wanted records of a Uniffle index file to the front, in order, and returns their length in bytes.
-    /// Like Uniffle's reader, it goes by a record's task attempt id. Part of a record at the end is dropped.
+    /// Like Uniffle's reader, it goes by a record's task attempt id, so it drops one that has -1. Part of a record at
+    /// the end is dropped.
     #[must_use = "the bytes past the returned length are left over"]
     pub fn retain_index(&self, index: &mut [u8]) -> usize {
         let task_of = |record: &_| IndexRecord::decode(record).task_attempt_id.cast_unsigned();
         self.retain(index.as_chunks_mut().0, task_of) * IndexRecord::SIZE
     }
 
-    /// Checks that each wanted task has at least one of these blocks, so that lost data never reads as no data.
+    /// Checks that each wanted task has at least one of these blocks, and that its sequence numbers for each partition
+    /// run from 0 with no gap. Order and repeats don't matter. Pass the ids from all servers of a partition together.
+    ///
+    /// The loss of a task's last blocks leaves no gap: [`require_block_count`](Self::require_block_count) finds that.
     ///
     /// # Errors
-    /// [`ErrorKind::MissingBlocks`], naming a task that has none.
+    /// [`MissingBlocks`](crate::ErrorKind::MissingBlocks), naming the task.
     pub fn require_blocks(&self, block_ids: &[i64]) -> Result<(), Error> {
-        let mut seen = vec![false; self.tasks.len()];
-        for &id in block_ids {
-            if let Ok(position) = self.tasks.binary_search(&(id as u32 & self.task_mask)) {
-                seen[position] = true;
-            }
+        count_without_gaps(self.layout, &self.tasks, block_ids).map(drop)
+    }
+
+    /// As [`require_blocks`](Self::require_blocks), and the wanted tasks must have `expected` distinct blocks in all:
+    /// the sum of what they wrote to the partitions being read.
+    ///
+    /// # Errors
+    /// [`MissingBlocks`](crate::ErrorKind::MissingBlocks), also for too many, since the count then proves nothing.
+    pub fn require_block_count(&self, block_ids: &[i64], expected: u64) -> Result<(), Error> {
+        let found = count_without_gaps(self.layout, &self.tasks, block_ids)?;
+        if found == expected {
+            return Ok(());
         }
-        let mut missing = self.tasks.iter().zip(seen).filter(|&(_, seen)| !seen);
-        let Some((task, _)) = missing.next() else { return Ok(()) };
-        Err(Error::new(
-            ErrorKind::MissingBlocks,
-            format!(
-                "no block from task attempt {task}, whose status says non-empty ({} of {} tasks have none); \
-                 report a fetch failure",
-                missing.count() + 1,
-                self.tasks.len()
-            ),
-        ))
+        Err(missing(format!("found {found} blocks of the {} wanted tasks, which wrote {expected}", self.tasks.len())))
     }
 
     fn retain<T: Copy>(&self, items: &mut [T], task_of: impl Fn(&T) -> u64) -> usize {

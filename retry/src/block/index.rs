@@ -1,5 +1,8 @@
 use crate::{Error, ErrorKind};
 
+/// The task attempt id of a block that no task wrote.
+const NO_TASK: i64 = -1;
+
 /// One record of a Uniffle index file, which says where a block lies in the data file beside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct IndexRecord {
@@ -13,7 +16,7 @@ pub struct IndexRecord {
     pub crc: i64,
     /// The block id.
     pub block_id: i64,
-    /// The id of the task attempt that wrote the block.
+    /// The id of the task attempt that wrote the block, or -1 if a server made it by merging others.
     pub task_attempt_id: i64,
 }
 
@@ -24,7 +27,7 @@ impl IndexRecord {
     /// Reads an index file. Part of a record at the end is left out: the file may still be growing.
     ///
     /// # Errors
-    /// [`ErrorKind::Malformed`] for a record with a negative offset, length or id.
+    /// [`ErrorKind::Malformed`] for a record with a negative offset, length or id, other than task attempt id -1.
     pub fn read_all(index: &[u8]) -> impl ExactSizeIterator<Item = Result<Self, Error>> {
         index.as_chunks().0.iter().enumerate().map(|(number, bytes)| {
             let record = Self::decode(bytes);
@@ -68,7 +71,7 @@ impl IndexRecord {
             ("length", self.length.into()),
             ("uncompressed length", self.uncompressed_length.into()),
             ("block id", self.block_id),
-            ("task attempt id", self.task_attempt_id),
+            ("task attempt id", if self.task_attempt_id == NO_TASK { 0 } else { self.task_attempt_id }),
         ]
         .into_iter()
         .find(|&(_, value)| value < 0)

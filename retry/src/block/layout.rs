@@ -28,7 +28,7 @@ pub struct BlockLayout {
 /// The fields of a block id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BlockParts {
-    /// Counts the blocks that one task wrote to one partition.
+    /// Counts the blocks that one task wrote to one partition, from 0.
     pub sequence: u32,
     /// The reduce partition.
     pub partition: u32,
@@ -111,12 +111,15 @@ impl BlockLayout {
 
     /// Unpacks a block id, which is never negative.
     pub fn split(self, block_id: i64) -> Result<BlockParts, Error> {
-        let id = unsigned(block_id)?;
-        Ok(BlockParts {
+        Ok(self.parts(unsigned(block_id)?))
+    }
+
+    pub(super) fn parts(self, id: u64) -> BlockParts {
+        BlockParts {
             sequence: (id >> (self.partition_bits + self.task_bits)) as u32,
             partition: (id >> self.task_bits) as u32 & mask(self.partition_bits),
             task: id as u32 & self.task_mask(),
-        })
+        }
     }
 
     /// Uniffle's own task attempt id: the map index, followed by the attempt number. See [`TaskIds::MapAndAttempt`].

@@ -1,6 +1,7 @@
 //! Block ids, and the formats in which Uniffle stores and sends them.
 
 pub mod bitmap;
+mod completeness;
 mod filter;
 mod index;
 mod layout;

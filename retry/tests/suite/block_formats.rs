@@ -95,3 +95,14 @@ fn an_index_record_is_forty_big_endian_bytes() {
         assert_fails(result, ErrorKind::Malformed, &format!("record 1 has a negative {field}"));
     }
 }
+
+#[test]
+fn a_merged_blocks_record_has_task_attempt_id_minus_one() {
+    let mut stored = hex("0000000000000000 00000003 00000003 ffffffffffffffff 0000000000000001 ffffffffffffffff");
+    let record = IndexRecord::read_all(&stored).next().unwrap().unwrap();
+    assert_eq!(record.task_attempt_id, -1);
+    assert_eq!(record.to_bytes().unwrap(), stored[..]);
+    assert_fails(IndexRecord { task_attempt_id: -2, ..record }.to_bytes(), ErrorKind::InvalidArgument, "id: -2");
+    let filter = TaskFilter::new(BlockLayout::default(), &[0, 1, (1 << 21) - 1]).unwrap();
+    assert_eq!(filter.retain_index(&mut stored), 0);
+}

@@ -91,7 +91,6 @@ fn a_filter_keeps_exactly_the_wanted_blocks_in_order() {
         let filter = TaskFilter::new(layout, &wanted).unwrap();
 
         let mut actual = ids(&blocks);
-        filter.require_blocks(&actual).unwrap();
         let kept = filter.retain_ids(&mut actual);
         assert_eq!(actual[..kept], ids(&expected));
 
@@ -118,6 +117,51 @@ fn a_task_without_blocks_is_named() {
     assert_fails(filter.require_blocks(&[3, 3, 8]), ErrorKind::MissingBlocks, "task attempt 4");
     assert_fails(filter.require_blocks(&[3, 3, 8]), ErrorKind::MissingBlocks, "2 of 3 tasks");
     assert_fails(TaskFilter::new(BlockLayout::default(), &[1 << 21]), ErrorKind::IdOverflow, "2097152");
+}
+
+/// Block ids in the default layout, from sequence number, partition and task.
+fn ids(blocks: &[(i64, i64, i64)]) -> Vec<i64> {
+    blocks.iter().map(|(sequence, partition, task)| sequence << 45 | partition << 21 | task).collect()
+}
+
+#[test]
+fn a_gap_is_named_whatever_might_fill_it() {
+    let filter = TaskFilter::new(BlockLayout::default(), &[3, 4]).unwrap();
+    let with_gap = [(3, 6, 3), (0, 6, 4), (0, 6, 3), (1, 6, 3)];
+    // A repeat, another wanted task's block and a stale one.
+    for filler in [(1, 6, 3), (1, 6, 4), (2, 6, 9)] {
+        let blocks = ids(&[&with_gap[..], &[filler]].concat());
+        let words = "task attempt 3 has block 3 of partition 6, but block 2 is missing";
+        assert_fails(filter.require_blocks(&blocks), ErrorKind::MissingBlocks, words);
+        assert_fails(filter.require_block_count(&blocks, 5), ErrorKind::MissingBlocks, words);
+    }
+    let first_lost = ids(&[(0, 5, 3), (1, 6, 3), (0, 6, 4)]);
+    assert_fails(filter.require_blocks(&first_lost), ErrorKind::MissingBlocks, "block 0 is missing");
+}
+
+#[test]
+fn a_count_finds_the_loss_of_any_one_block() {
+    let filter = TaskFilter::new(BlockLayout::default(), &[0, 1, 2]).unwrap();
+    let mut random = fastrand::Rng::with_seed(3);
+    for _ in 0..100 {
+        // As Uniffle's writer numbers them: from 0 for each partition, of which a task may skip some.
+        let mut written = Vec::new();
+        for (task, partition) in (0..3).flat_map(|task| (0..3).map(move |partition| (task, partition))) {
+            let count = random.i64(i64::from(task == partition)..4);
+            written.extend((0..count).map(|sequence| (sequence, partition, task)));
+        }
+        let count = written.len() as u64;
+        // Each twice, beside a stale task's block with a gap before it.
+        let mut stored = ids(&[&written[..], &written, &[(5, 0, 3)]].concat());
+        random.shuffle(&mut stored);
+        filter.require_blocks(&stored).unwrap();
+        filter.require_block_count(&stored, count).unwrap();
+        assert_fails(filter.require_block_count(&stored, count - 1), ErrorKind::MissingBlocks, "which wrote");
+        for lost in ids(&written) {
+            let rest: Vec<_> = stored.iter().copied().filter(|&id| id != lost).collect();
+            assert_fails(filter.require_block_count(&rest, count), ErrorKind::MissingBlocks, "fetch failure");
+        }
+    }
 }
 
 #[test]
