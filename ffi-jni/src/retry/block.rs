@@ -97,6 +97,15 @@ pub(super) fn require_blocks(_: &mut Env, filter: Handle<TaskFilter>, block_ids:
     Ok(filter.0.require_blocks(&block_ids)?)
 }
 
+pub(super) fn require_block_count(
+    _: &mut Env,
+    filter: Handle<TaskFilter>,
+    block_ids: Vec<i64>,
+    expected: i64,
+) -> Result<(), Throw> {
+    Ok(filter.0.require_block_count(&block_ids, natural(expected)?)?)
+}
+
 /// Filters an array in place, `stretch` elements under each pin, and returns how many are kept.
 fn retain<T: Element>(
     env: &mut Env,

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use std::{fmt, iter, ptr};
 
 use jni_sys::{JNI_OK, JNI_VERSION_1_8, JavaVM, JavaVMAttachArgs, jmethodID, jobject, jvalue};
-use shuffle_seal_retry::HostError;
+use shuffle_seal_retry::{Assignment, HostError, Proposal};
 
+use super::assignment::{FlatAssignment, FlatProposal, flatten, flatten_proposal};
 use super::types::Strings;
 use crate::edge::{Env, FromJava, IntoJava, JavaType, Throw, jni, reference};
 
 /// Enough for the arguments, the result and an exception of one callback.
-const LOCAL_REFERENCES: i32 = 16;
+const LOCAL_REFERENCES: i32 = 32;
 
 /// A reference that any thread may use.
 struct Global {
@@ -39,9 +40,9 @@ impl Global {
         Ok(Self { vm, raw })
     }
 
-    /// Runs `body` on this thread, which is attached for that long if it is the reaper's. Gives none if the JVM is
-    /// shutting down, or if `body` fails, which leaves an exception pending.
-    fn attached<T>(&self, body: impl FnOnce(&mut Env) -> Result<T, Throw>) -> Option<T> {
+    /// Runs `body` on this thread, which is attached for that long if it is the reaper's, and tells it whether that
+    /// is so. Gives none if the JVM is shutting down, or if `body` fails, which leaves an exception pending.
+    fn attached<T>(&self, body: impl FnOnce(&mut Env, bool) -> Result<T, Throw>) -> Option<T> {
         let mut raw = ptr::null_mut();
         // SAFETY: The JVM outlives its references. A thread is detached only if it was attached here, and so has no
         // Java frames. No `body` fails with `Throw::own`.
@@ -53,7 +54,7 @@ impl Global {
             if foreign && (vm.AttachCurrentThreadAsDaemon)(self.vm, &mut raw, (&raw mut thread).cast()) != JNI_OK {
                 return None;
             }
-            let result = Env::enter(raw.cast(), ptr::null_mut(), body);
+            let result = Env::enter(raw.cast(), ptr::null_mut(), |env| body(env, foreign));
             if foreign {
                 (vm.DetachCurrentThread)(self.vm);
             }
@@ -64,7 +65,7 @@ impl Global {
 
 impl Drop for Global {
     fn drop(&mut self) {
-        self.attached(|env| {
+        self.attached(|env, _| {
             // SAFETY: The reference is released once. JNI allows that while an exception is pending.
             unsafe { jni!(env, DeleteGlobalRef, self.raw) };
             Ok(())
@@ -91,6 +92,8 @@ pub(super) enum Argument<'a> {
     Int(u32),
     Text(&'a str),
     Texts(&'a [String]),
+    Proposed(&'a Proposal),
+    Assigned(&'a Assignment),
 }
 
 impl Argument<'_> {
@@ -99,6 +102,12 @@ impl Argument<'_> {
             Self::Int(number) => (i32::signature(), jvalue { i: number.cast_signed() }),
             Self::Text(text) => (String::signature(), jvalue { l: text.to_owned().into_java(env)? }),
             Self::Texts(texts) => (Strings::signature(), jvalue { l: Strings(texts.to_vec()).into_java(env)? }),
+            Self::Proposed(proposal) => {
+                (FlatProposal::signature(), jvalue { l: flatten_proposal(proposal).into_java(env)? })
+            }
+            Self::Assigned(assignment) => {
+                (FlatAssignment::signature(), jvalue { l: flatten(assignment).into_java(env)? })
+            }
         })
     }
 }
@@ -135,11 +144,16 @@ returned!((), CallVoidMethodA);
 returned!(i64, CallLongMethodA);
 returned!(String, CallObjectMethodA);
 returned!(Strings, CallObjectMethodA);
+returned!(FlatProposal, CallObjectMethodA);
 
 impl Callback {
     /// Calls a method of the adapter. What it throws becomes the error, and is no longer pending.
     pub(super) fn call<R: Returned>(&self, name: &CStr, arguments: &[Argument]) -> Result<R, HostError> {
-        let attempt = |env: &mut Env| {
+        let attempt = |env: &mut Env, foreign: bool| {
+            if foreign {
+                // SAFETY: The method takes no arguments.
+                unsafe { invoke::<()>(env, &self.0, c"adoptThread", "", &[]) }?;
+            }
             let (types, values): (String, Vec<_>) =
                 arguments.iter().map(|argument| argument.convert(env)).collect::<Result<_, _>>()?;
             // SAFETY: `types` describes `values`, whose references were just made.
@@ -147,11 +161,12 @@ impl Callback {
         };
         // SAFETY: This thread is attached, and nothing fails with `Throw::own`. No local reference leaves the frame,
         // which is needed because one native call can make any number of callbacks.
-        let outcome = self.0.attached(|env| unsafe {
+        let outcome = self.0.attached(|env, foreign| unsafe {
             if jni!(env, PushLocalFrame, LOCAL_REFERENCES) != JNI_OK {
                 return Ok(Err(self.take_exception(env)));
             }
-            let outcome = Env::enter(env.raw(), ptr::null_mut(), attempt).ok_or_else(|| self.take_exception(env));
+            let outcome = Env::enter(env.raw(), ptr::null_mut(), |env| attempt(env, foreign))
+                .ok_or_else(|| self.take_exception(env));
             jni!(env, PopLocalFrame, ptr::null_mut());
             Ok(outcome)
         });
@@ -225,5 +240,5 @@ pub(super) fn rethrow(error: &(dyn Error + 'static)) -> Option<Throw> {
         // SAFETY: Those are a live string and a live throwable.
         unsafe { invoke::<()>(env, &thrown.adapter, c"fail", "Ljava/lang/String;Ljava/lang/Throwable;", &arguments) }
     };
-    thrown.adapter.attached(|env| Ok(fail(env)))?.err()
+    thrown.adapter.attached(|env, _| Ok(fail(env)))?.err()
 }

@@ -1,16 +1,14 @@
 //! The coordinator.
 
-use std::iter;
 use std::time::Duration;
 
 use shuffle_seal_retry::{
-    Assignment, BlockLayout, Config, Coordinator, Decision, Epoch, FailureKind, Host, HostError, Report, Strategy,
-    Task, TaskIds, TaskState,
+    BlockLayout, Config, Coordinator, Decision, FailureKind, Report, Strategy, Task, TaskIds, TaskState,
 };
 
-use super::callback::Argument::{Int, Text, Texts};
+use super::assignment::{FlatAssignment, flatten};
 use super::callback::Callback;
-use super::types::{Pair, Strings};
+use super::types::Strings;
 use crate::edge::{Env, Handle, Natural, Owned, Throw, natural};
 
 // Each in the order of its Java enum.
@@ -18,20 +16,6 @@ const STRATEGIES: [Strategy; 3] = [Strategy::Off, Strategy::AtMaxFailures, Strat
 const TASK_IDS: [TaskIds; 3] = [TaskIds::MapAndAttempt, TaskIds::SparkAttemptId, TaskIds::Counter];
 const KINDS: [FailureKind; 3] = [FailureKind::Write, FailureKind::Fetch, FailureKind::ChecksumMismatch];
 const STATES: [TaskState; 4] = [TaskState::Live, TaskState::Killed, TaskState::TwinSucceeded, TaskState::Finished];
-
-impl Host for Callback {
-    fn unregister_map_outputs(&self, shuffle: u32, epoch: Epoch) -> Result<(), HostError> {
-        self.call(c"unregisterMapOutputs", &[Int(shuffle), Int(epoch)])
-    }
-
-    fn assign(&self, shuffle: u32, epoch: Epoch, excluded: &[String]) -> Result<Vec<String>, HostError> {
-        self.call(c"assign", &[Int(shuffle), Int(epoch), Texts(excluded)]).map(|Strings(servers)| servers)
-    }
-
-    fn advance(&self, shuffle: u32, epoch: Epoch, server: &str) -> Result<u64, HostError> {
-        self.call(c"advance", &[Int(shuffle), Int(epoch), Text(server)]).map(i64::cast_unsigned)
-    }
-}
 
 /// The settings, in the order of `Coordinator.Builder.Setting`.
 pub(super) fn default_settings(_: &mut Env) -> Result<Vec<i64>, Throw> {
@@ -57,6 +41,7 @@ pub(super) fn new(
     settings: Vec<i64>,
     layout: BlockLayout,
     host: Callback,
+    proposing: bool,
 ) -> Result<Owned<Coordinator>, Throw> {
     let [on_write, on_fetch, task_ids, max_failures, max_retries, max_leaders, lease, wait, exclusion] = settings[..]
     else {
@@ -73,16 +58,7 @@ pub(super) fn new(
     config.wait = Duration::from_millis(natural(wait)?);
     config.exclusion = Duration::from_millis(natural(exclusion)?);
     config.layout = layout;
-    Ok(Owned(Coordinator::new(config, host)?))
-}
-
-/// The epoch followed by the incarnations, and the servers' ids.
-type FlatAssignment = Pair<Vec<i64>, Strings>;
-
-fn flatten(assignment: Assignment) -> FlatAssignment {
-    let incarnations = assignment.servers.iter().map(|server| server.incarnation.cast_signed());
-    let numbers = iter::once(assignment.epoch.into()).chain(incarnations).collect();
-    Pair(numbers, Strings(assignment.servers.into_iter().map(|server| server.id).collect()))
+    Ok(Owned(if proposing { Coordinator::with_proposals(config, host) } else { Coordinator::new(config, host) }?))
 }
 
 pub(super) fn register(
@@ -90,7 +66,15 @@ pub(super) fn register(
     coordinator: Handle<Coordinator>,
     shuffle: Natural,
 ) -> Result<FlatAssignment, Throw> {
-    Ok(flatten(coordinator.0.register(shuffle.0)?))
+    Ok(flatten(&coordinator.0.register(shuffle.0)?))
+}
+
+pub(super) fn reregister(
+    _: &mut Env,
+    coordinator: Handle<Coordinator>,
+    shuffle: Natural,
+) -> Result<FlatAssignment, Throw> {
+    Ok(flatten(&coordinator.0.reregister(shuffle.0)?))
 }
 
 pub(super) fn assignment(
@@ -98,7 +82,15 @@ pub(super) fn assignment(
     coordinator: Handle<Coordinator>,
     shuffle: Natural,
 ) -> Result<FlatAssignment, Throw> {
-    Ok(flatten(coordinator.0.assignment(shuffle.0)?))
+    Ok(flatten(&coordinator.0.assignment(shuffle.0)?))
+}
+
+pub(super) fn assignment_for_write(
+    _: &mut Env,
+    coordinator: Handle<Coordinator>,
+    shuffle: Natural,
+) -> Result<FlatAssignment, Throw> {
+    Ok(flatten(&coordinator.0.assignment_for_write(shuffle.0)?))
 }
 
 /// Whether the stage is to be retried.
@@ -129,6 +121,11 @@ pub(super) fn next_task_id(_: &mut Env, coordinator: Handle<Coordinator>, shuffl
 
 pub(super) fn failed_servers(_: &mut Env, coordinator: Handle<Coordinator>) -> Result<Strings, Throw> {
     Ok(Strings(coordinator.0.failed_servers()))
+}
+
+pub(super) fn mark_healthy(_: &mut Env, coordinator: Handle<Coordinator>, server: String) -> Result<(), Throw> {
+    coordinator.0.mark_healthy(&server);
+    Ok(())
 }
 
 pub(super) fn remove(_: &mut Env, coordinator: Handle<Coordinator>, shuffle: Natural) -> Result<(), Throw> {

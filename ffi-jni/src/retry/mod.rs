@@ -1,15 +1,18 @@
 //! The native methods of `io.shuffleseal.retry.RetryNative`.
 
+mod assignment;
 mod block;
 mod callback;
 mod coordinator;
 mod gate;
+mod host;
 mod reaper;
 mod types;
 
 use shuffle_seal_retry::{BlockLayout, Coordinator, Error, ErrorKind, Gate, Reaper, TaskFilter};
 
 use crate::edge::{Array, Handle, Native, Natural, Owned, Throw, free, natives};
+use assignment::FlatAssignment;
 use callback::Callback;
 use types::{Pair, Strings};
 
@@ -33,6 +36,7 @@ pub(crate) const NATIVES: &[Native] = natives![
     retainIds => block::retain_ids(filter: Handle<TaskFilter>, block_ids: Array<i64>) -> i32,
     retainIndex => block::retain_index(filter: Handle<TaskFilter>, index: Array<u8>) -> i32,
     requireBlocks => block::require_blocks(filter: Handle<TaskFilter>, block_ids: Vec<i64>) -> (),
+    requireBlockCount => block::require_block_count(filter: Handle<TaskFilter>, ids: Vec<i64>, expected: i64) -> (),
     freeFilter => free(filter: Owned<TaskFilter>) -> (),
 
     newGate => gate::new(layout: BlockLayout) -> Owned<Gate>,
@@ -53,17 +57,22 @@ pub(crate) const NATIVES: &[Native] = natives![
     freeReaper => free(reaper: Owned<Reaper>) -> (),
 
     defaultSettings => coordinator::default_settings() -> Vec<i64>,
-    newCoordinator => coordinator::new(settings: Vec<i64>, layout: BlockLayout, host: Callback) -> Owned<Coordinator>,
-    register => coordinator::register(coordinator: Handle<Coordinator>, shuffle: Natural) -> Pair<Vec<i64>, Strings>,
-    assignment => coordinator::assignment(
+    newCoordinator => coordinator::new(
+        settings: Vec<i64>, layout: BlockLayout, host: Callback, proposing: bool
+    ) -> Owned<Coordinator>,
+    register => coordinator::register(coordinator: Handle<Coordinator>, shuffle: Natural) -> FlatAssignment,
+    reregister => coordinator::reregister(coordinator: Handle<Coordinator>, shuffle: Natural) -> FlatAssignment,
+    assignment => coordinator::assignment(coordinator: Handle<Coordinator>, shuffle: Natural) -> FlatAssignment,
+    assignmentForWrite => coordinator::assignment_for_write(
         coordinator: Handle<Coordinator>, shuffle: Natural
-    ) -> Pair<Vec<i64>, Strings>,
+    ) -> FlatAssignment,
     reportAndReassign => coordinator::report_and_reassign(
         coordinator: Handle<Coordinator>, shuffle: Natural, epoch: Natural, kind: i32, state: i32,
         stage: Natural, index: Natural, attempt_number: Natural, attempt_id: i64, failed_servers: Strings
     ) -> bool,
     nextTaskId => coordinator::next_task_id(coordinator: Handle<Coordinator>, shuffle: Natural) -> i64,
     failedServers => coordinator::failed_servers(coordinator: Handle<Coordinator>) -> Strings,
+    markHealthy => coordinator::mark_healthy(coordinator: Handle<Coordinator>, server: String) -> (),
     remove => coordinator::remove(coordinator: Handle<Coordinator>, shuffle: Natural) -> (),
     freeCoordinator => free(coordinator: Owned<Coordinator>) -> (),
 ];

@@ -55,7 +55,7 @@ impl IntoJava for Strings {
     }
 }
 
-/// Two results, as an `Object[]`.
+/// Two values, as an `Object[]`.
 pub(super) struct Pair<A, B>(pub(super) A, pub(super) B);
 
 impl<A, B> JavaType for Pair<A, B> {
@@ -65,6 +65,20 @@ impl<A, B> JavaType for Pair<A, B> {
 impl<A: IntoJava<Raw = jobject>, B: IntoJava<Raw = jobject>> IntoJava for Pair<A, B> {
     fn into_java(self, env: &Env) -> Result<jobject, Throw> {
         object_array(env, c"java/lang/Object", [self.0.into_java(env)?, self.1.into_java(env)?].into_iter().map(Ok))
+    }
+}
+
+impl<'call, A, B> FromJava<'call> for Pair<A, B>
+where
+    A: FromJava<'call, Raw = jobject>,
+    B: FromJava<'call, Raw = jobject>,
+{
+    unsafe fn from_java(env: &Env<'call>, raw: jobject) -> Result<Self, Throw> {
+        // SAFETY: Only the jar's own classes make pairs, each an `Object[]` of one `A` and one `B`.
+        unsafe {
+            let first = A::from_java(env, jni!(env, GetObjectArrayElement, non_null(raw)?, 0))?;
+            Ok(Self(first, B::from_java(env, jni!(env, GetObjectArrayElement, raw, 1))?))
+        }
     }
 }
 

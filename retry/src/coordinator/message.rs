@@ -1,6 +1,6 @@
 //! What tasks tell the coordinator, and what it answers.
 
-use crate::Epoch;
+use crate::{Epoch, Proposal};
 
 /// What failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -92,4 +92,6 @@ pub struct Assignment {
     pub epoch: Epoch,
     /// At least one server, in the order that the host chose them.
     pub servers: Vec<Server>,
+    /// What a [`ProposingHost`](crate::ProposingHost) proposed. It is empty for a [`Host`](crate::Host).
+    pub proposal: Proposal,
 }

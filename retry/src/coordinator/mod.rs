@@ -2,34 +2,26 @@
 
 mod change;
 mod config;
+mod host;
+mod leader;
 mod message;
+mod proposal;
+mod removed;
 pub mod rules;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use config::{Config, Strategy};
+use host::AnyHost;
+pub use host::{Host, ProposingHost};
+use leader::Leader;
 pub use message::{Assignment, Decision, FailureKind, Report, Server, Task, TaskState};
-use rules::{Next, Outcome, Rules, Ruling, Step, Ticket};
+pub use proposal::{PartitionRange, Proposal};
+use rules::{Next, Outcome, Rules, Ruling, Step, Ticket, Turn};
 
 use crate::sync::{self, Condvar, Mutex, unpoisoned};
-use crate::{Epoch, Error, ErrorKind, HostError};
-
-/// What a leader needs from the driver. `epoch` is always the new one.
-///
-/// Callbacks run on the leading caller's thread with no lock held. Any of them may be repeated, and may still be
-/// running after its lease has run out and another leader has committed.
-pub trait Host: Send + Sync {
-    /// Unregisters all map outputs of the shuffle. Not called for epoch 0. A late call costs a rerun of the maps that
-    /// have finished since, unless it spares the statuses of `epoch` and later.
-    fn unregister_map_outputs(&self, shuffle: u32, epoch: Epoch) -> Result<(), HostError>;
-
-    /// Proposes servers, other than those `excluded`. It must not publish them: only a commit makes an assignment.
-    fn assign(&self, shuffle: u32, epoch: Epoch, excluded: &[String]) -> Result<Vec<String>, HostError>;
-
-    /// Has the server call [`Gate::advance`](crate::Gate::advance), and returns the incarnation id. On an error the
-    /// server is left out. It should give up well within [`Config::lease`].
-    fn advance(&self, shuffle: u32, epoch: Epoch, server: &str) -> Result<u64, HostError>;
-}
+use crate::{Epoch, Error, ErrorKind};
 
 /// Decides when a shuffle's map stage is rerun, and moves the shuffle to its next epoch exactly once.
 ///
@@ -44,7 +36,7 @@ pub struct Coordinator {
     rules: Mutex<Rules>,
     /// Signalled when a leader stops, or a shuffle is removed.
     changed: Condvar,
-    host: Box<dyn Host>,
+    host: AnyHost,
     wait: Duration,
     start: Instant,
 }
@@ -55,26 +47,54 @@ impl Coordinator {
     /// # Errors
     /// [`ErrorKind::InvalidArgument`] for a bad setting, or for stage retry without unique task attempt ids.
     pub fn new(config: Config, host: impl Host + 'static) -> Result<Self, Error> {
+        Self::with_host(config, AnyHost::Listing(Box::new(host)))
+    }
+
+    /// As [`new`](Self::new), for a host that places each partition itself.
+    pub fn with_proposals(config: Config, host: impl ProposingHost + 'static) -> Result<Self, Error> {
+        Self::with_host(config, AnyHost::Proposing(Box::new(host)))
+    }
+
+    fn with_host(config: Config, host: AnyHost) -> Result<Self, Error> {
         Ok(Self {
             wait: config.wait,
             rules: Mutex::new(Rules::new(config)?),
             changed: Condvar::new(),
-            host: Box::new(host),
+            host,
             start: Instant::now(),
         })
     }
 
-    /// Assigns servers to a new shuffle and advances them to epoch 0. For a known shuffle it is
-    /// [`assignment`](Self::assignment).
+    /// Assigns servers to a new shuffle and advances them to epoch 0. For a known shuffle it returns the newest
+    /// assignment. A removed shuffle stays removed.
     pub fn register(&self, shuffle: u32) -> Result<Assignment, Error> {
-        self.with_rules(|rules, _| rules.register(shuffle));
-        self.assignment(shuffle)
+        self.assignment_of(shuffle, |rules, _| {
+            rules.register(shuffle);
+            rules.newest_epoch(shuffle)
+        })
+    }
+
+    /// As [`register`](Self::register), but it also takes a removed shuffle, whose epochs and task ids then go on above
+    /// all that it has had. Its retries count from 0.
+    pub fn reregister(&self, shuffle: u32) -> Result<Assignment, Error> {
+        self.assignment_of(shuffle, |rules, _| {
+            rules.reregister(shuffle);
+            rules.newest_epoch(shuffle)
+        })
     }
 
     /// The assignment for a task that starts now. If a retry is under way, this waits for it.
     pub fn assignment(&self, shuffle: u32) -> Result<Assignment, Error> {
-        let epoch = self.with_rules(|rules, _| rules.newest_epoch(shuffle))?;
-        self.reach(shuffle, epoch)
+        self.assignment_of(shuffle, |rules, _| rules.start_task(shuffle))
+    }
+
+    /// As [`assignment`](Self::assignment), for a map. If it is the first to ask for either, and a server has failed or
+    /// been [marked healthy](Self::mark_healthy) since the registration, the shuffle first moves to a new epoch. That
+    /// is not a retry: nothing is unregistered, and no task fails.
+    ///
+    /// A host that calls this must not let tasks write to what registering returned.
+    pub fn assignment_for_write(&self, shuffle: u32) -> Result<Assignment, Error> {
+        self.assignment_of(shuffle, |rules, now| rules.start_map(shuffle, now))
     }
 
     /// Takes a write or fetch failure, and says what the task must do. When that is [`Decision::RetryStage`], the old
@@ -102,10 +122,28 @@ impl Coordinator {
         self.with_rules(|rules, now| rules.failed_servers(now))
     }
 
-    /// Forgets a shuffle for good, and releases its waiters. Removing an unknown shuffle does nothing.
+    /// Says that a server is back, if without its data. That lifts its exclusion, also for the retries under way, and
+    /// reports under the assignments committed so far no longer blame it.
+    pub fn mark_healthy(&self, server: &str) {
+        self.with_rules(|rules, _| rules.mark_healthy(server));
+    }
+
+    /// Forgets a shuffle, and releases its waiters and its proposal. Removing an unknown shuffle does nothing.
     pub fn remove(&self, shuffle: u32) {
-        self.with_rules(|rules, _| rules.remove(shuffle));
+        let last = self.with_rules(|rules, _| rules.remove(shuffle));
         self.changed.notify_all();
+        if let (AnyHost::Proposing(host), Some(last)) = (&self.host, last) {
+            host.release(shuffle, last.epoch, &last.proposal);
+        }
+    }
+
+    fn assignment_of(
+        &self,
+        shuffle: u32,
+        epoch: impl FnOnce(&mut Rules, Duration) -> Result<Epoch, Error>,
+    ) -> Result<Assignment, Error> {
+        // The ranges can be many, so they are copied outside the lock.
+        self.reach(shuffle, self.with_rules(epoch)?).map(Arc::unwrap_or_clone)
     }
 
     /// Reads the clock under the lock, so that the rules never see time run backwards.
@@ -115,7 +153,7 @@ impl Coordinator {
     }
 
     /// Leads or waits until `epoch` is committed.
-    fn reach(&self, shuffle: u32, epoch: Epoch) -> Result<Assignment, Error> {
+    fn reach(&self, shuffle: u32, epoch: Epoch) -> Result<Arc<Assignment>, Error> {
         let mut rules = unpoisoned(self.rules.lock());
         let deadline = sync::elapsed(self.start).saturating_add(self.wait);
         loop {
@@ -124,9 +162,7 @@ impl Coordinator {
                 Next::Ready(assignment) => return Ok(assignment),
                 Next::Lead(ticket, step) => {
                     drop(rules);
-                    let led = self.lead(ticket, step);
-                    self.changed.notify_all();
-                    led?;
+                    self.lead(ticket, step)?;
                     rules = unpoisoned(self.rules.lock());
                 }
                 Next::Wait(_) if now >= deadline => {
@@ -138,33 +174,19 @@ impl Coordinator {
         }
     }
 
-    fn lead(&self, ticket: Ticket, first: Step) -> Result<(), Error> {
-        let mut next = Some(first);
-        while let Some(step) = next {
-            let result = self.perform(ticket, step);
+    fn lead(&self, ticket: Ticket, mut step: Step) -> Result<(), Error> {
+        let mut leader = Leader::new(&self.host, ticket);
+        loop {
+            let result = leader.perform(step);
             let outcome = result.as_ref().map_or_else(|error| Outcome::Failed(error.to_string()), Outcome::clone);
-            next = self.with_rules(|rules, now| rules.complete(ticket, outcome, now));
-            result?;
+            match self.with_rules(|rules, now| rules.complete(ticket, outcome, now)) {
+                Turn::Continue(next) => step = next,
+                Turn::Over(commit) => {
+                    self.changed.notify_all();
+                    leader.finish(commit);
+                    return result.map(drop);
+                }
+            }
         }
-        Ok(())
-    }
-
-    fn perform(&self, Ticket { shuffle, epoch, .. }: Ticket, step: Step) -> Result<Outcome, Error> {
-        let (action, result) = match step {
-            Step::UnregisterOutputs => {
-                let result = self.host.unregister_map_outputs(shuffle, epoch);
-                ("unregister the map outputs of", result.map(|()| Outcome::Unregistered))
-            }
-            Step::Assign(excluded) => {
-                ("assign servers to", self.host.assign(shuffle, epoch, &excluded).map(Outcome::Assigned))
-            }
-            Step::Advance(server) => {
-                return Ok(match self.host.advance(shuffle, epoch, &server) {
-                    Ok(incarnation) => Outcome::Advanced(Server { id: server, incarnation }),
-                    Err(cause) => Outcome::Unreachable { server, cause: cause.to_string() },
-                });
-            }
-        };
-        result.map_err(|e| Error::caused(ErrorKind::CallbackFailed, format_args!("{action} shuffle {shuffle}"), e))
     }
 }

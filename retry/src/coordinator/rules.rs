@@ -3,12 +3,12 @@
 //! Public only for the simulation; it may change in any release.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
-use roaring::RoaringBitmap;
-
-use super::change::{Change, Progress};
+use super::change::{Change, FirstStep, Progress};
 pub use super::change::{Outcome, Step, Ticket};
+use super::removed::{Removed, Unused};
 use crate::{Assignment, Config, Decision, Epoch, Error, ErrorKind, FailureKind, Report, Strategy, TaskState};
 
 /// The answer to a report.
@@ -24,11 +24,29 @@ pub enum Ruling {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Next {
     /// Nothing: that epoch, or a later one, is committed.
-    Ready(Assignment),
+    Ready(Arc<Assignment>),
     /// Take this step, and [complete](Rules::complete) it.
     Lead(Ticket, Step),
     /// Poll again when a leader stops, or at this time, when its lease runs out.
     Wait(Duration),
+}
+
+/// What a leader must do after a step.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Turn {
+    /// Take this step too.
+    Continue(Step),
+    /// Wake the waiters, and poll like them. With no commit, it has given up or lost its ticket.
+    Over(Option<Commit>),
+}
+
+/// A leader's success.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Commit {
+    /// The new assignment.
+    pub assignment: Arc<Assignment>,
+    /// The one before it, if any.
+    pub replaced: Option<Arc<Assignment>>,
 }
 
 /// Every shuffle of one application.
@@ -36,14 +54,21 @@ pub enum Next {
 pub struct Rules {
     config: Config,
     shuffles: HashMap<u32, Shuffle>,
-    removed: RoaringBitmap,
+    removed: Removed,
     failed: FailedServers,
 }
 
 #[derive(Debug)]
 struct Shuffle {
     /// The last commit. There is none while the shuffle is being registered.
-    assignment: Option<Assignment>,
+    assignment: Option<Arc<Assignment>>,
+    /// The last epoch to have begun, committed or not.
+    newest: Epoch,
+    retries: u32,
+    /// Whether a task has been heard from, so that something may have been written.
+    started: bool,
+    /// Servers of the assignment that have been marked healthy since its commit.
+    restarted: BTreeSet<String>,
     phase: Phase,
     /// Reports that were told to fail only their task. A repeat gets that answer even in a later epoch.
     tolerated: HashSet<Report>,
@@ -83,35 +108,79 @@ impl Rules {
     /// No shuffles yet.
     pub fn new(config: Config) -> Result<Self, Error> {
         config.validate()?;
-        Ok(Self { config, shuffles: HashMap::new(), removed: RoaringBitmap::new(), failed: FailedServers::default() })
+        Ok(Self { config, shuffles: HashMap::new(), removed: Removed::default(), failed: FailedServers::default() })
     }
 
     /// Starts a shuffle on its way to epoch 0, unless it is known. A removed shuffle stays removed.
     pub fn register(&mut self, shuffle: u32) {
         if !self.removed.contains(shuffle) {
-            self.shuffles.entry(shuffle).or_insert_with(|| Shuffle {
+            self.reregister(shuffle);
+        }
+    }
+
+    /// Starts a shuffle on its way to the first epoch that its id has not had, unless it is known.
+    pub fn reregister(&mut self, shuffle: u32) {
+        self.shuffles.entry(shuffle).or_insert_with(|| {
+            let Unused { epoch, task_id } = self.removed.unused(shuffle);
+            Shuffle {
                 assignment: None,
-                phase: Phase::Changing(Change::new(0, BTreeSet::new())),
+                newest: epoch,
+                retries: 0,
+                started: false,
+                restarted: BTreeSet::new(),
+                phase: Phase::Changing(Change::new(epoch, FirstStep::Assign, BTreeSet::new())),
                 tolerated: HashSet::new(),
-                next_task_id: 0,
-            });
-        }
+                next_task_id: task_id,
+            }
+        });
     }
 
-    /// Forgets a shuffle. Its id cannot be used again, since its epochs and task ids would start over.
-    pub fn remove(&mut self, shuffle: u32) {
-        if self.shuffles.remove(&shuffle).is_some() {
-            self.removed.insert(shuffle);
-        }
+    /// Forgets all of a shuffle but how far its numbers have got, and returns its last commit.
+    pub fn remove(&mut self, shuffle: u32) -> Option<Arc<Assignment>> {
+        let state = self.shuffles.remove(&shuffle)?;
+        self.removed.insert(shuffle, Unused { epoch: state.newest + 1, task_id: state.next_task_id });
+        state.assignment
     }
 
-    /// The epoch that a new task should wait for: the one under way, or else the current one.
+    /// The epoch under way, or else the current one.
     pub fn newest_epoch(&mut self, shuffle: u32) -> Result<Epoch, Error> {
         let state = find(&mut self.shuffles, &self.removed, shuffle)?;
         match &state.phase {
-            Phase::Active(_) => Ok(state.assignment.as_ref().map_or(0, |assignment| assignment.epoch)),
-            Phase::Changing(change) => Ok(change.epoch()),
             Phase::Aborted(reason) => Err(aborted(shuffle, reason)),
+            Phase::Active(_) | Phase::Changing(_) => Ok(state.newest),
+        }
+    }
+
+    /// The epoch that a new task should wait for.
+    pub fn start_task(&mut self, shuffle: u32) -> Result<Epoch, Error> {
+        find(&mut self.shuffles, &self.removed, shuffle)?.started = true;
+        self.newest_epoch(shuffle)
+    }
+
+    /// As [`start_task`](Self::start_task), but a shuffle's first task moves it off failed and restarted servers.
+    pub fn start_map(&mut self, shuffle: u32, now: Duration) -> Result<Epoch, Error> {
+        let state = find(&mut self.shuffles, &self.removed, shuffle)?;
+        if !state.started && matches!(state.phase, Phase::Active(_)) {
+            let failed: BTreeSet<_> = self.failed.at(now).into_iter().filter(|server| state.uses(server)).collect();
+            if !failed.is_empty() || !state.restarted.is_empty() {
+                state.begin_change(FirstStep::Assign, failed);
+            }
+        }
+        self.start_task(shuffle)
+    }
+
+    /// Lifts a server's exclusion, and forgives what it has done under the assignments so far.
+    pub fn mark_healthy(&mut self, server: &str) {
+        self.failed.0.remove(server);
+        for state in self.shuffles.values_mut() {
+            if state.uses(server) {
+                state.restarted.insert(server.to_owned());
+            }
+            match &mut state.phase {
+                Phase::Active(failures) => failures.values_mut().for_each(|task| _ = task.servers.remove(server)),
+                Phase::Changing(change) => change.pardon(server),
+                Phase::Aborted(_) => {}
+            }
         }
     }
 
@@ -132,10 +201,13 @@ impl Rules {
     pub fn report(&mut self, report: &Report, now: Duration) -> Result<Ruling, Error> {
         let Report { shuffle, epoch, task, .. } = *report;
         let state = find(&mut self.shuffles, &self.removed, shuffle)?;
-        let Some(current) = state.assignment.as_ref().map(|a| a.epoch).filter(|&current| epoch <= current) else {
+        // While a shuffle is being registered again, the epochs before its first are over.
+        let current = state.assignment.as_ref().map(|a| a.epoch).or(state.newest.checked_sub(1));
+        let Some(current) = current.filter(|&current| epoch <= current) else {
             let message = format!("a report names epoch {epoch} of shuffle {shuffle}, which has not been committed");
             return Err(Error::new(ErrorKind::FutureEpoch, message));
         };
+        state.started |= state.assignment.is_some() && epoch == current;
         if report.state != TaskState::Live || state.tolerated.contains(report) {
             return Ok(Ruling::Decided(Decision::FailTask));
         }
@@ -147,7 +219,8 @@ impl Rules {
             Phase::Active(failures) => failures.entry((task.stage, task.index)).or_default(),
         };
         failures.count = failures.count.saturating_add(1);
-        failures.servers.extend(report.failed_servers.iter().cloned());
+        // A restarted server fails every task of an older assignment, which says nothing of its health now.
+        failures.servers.extend(report.failed_servers.iter().filter(|&id| !state.restarted.contains(id)).cloned());
         if !escalates(&self.config, report, failures.count) {
             state.tolerated.insert(report.clone());
             return Ok(Ruling::Decided(Decision::FailTask));
@@ -157,12 +230,13 @@ impl Rules {
         for server in &blamed {
             self.failed.add(server, now, &self.config);
         }
-        if current >= self.config.max_retries {
-            let reason = format!("it failed again after {current} stage retries, the most allowed");
+        if state.retries >= self.config.max_retries {
+            let reason = format!("it failed again after {} stage retries, the most allowed", state.retries);
             return Err(state.abort(shuffle, reason));
         }
-        state.phase = Phase::Changing(Change::new(current + 1, blamed));
-        Ok(Ruling::Await(current + 1))
+        state.retries += 1;
+        state.begin_change(FirstStep::UnregisterOutputs, blamed);
+        Ok(Ruling::Await(state.newest))
     }
 
     /// Tells a caller that waits for `epoch` what to do. The first to ask while nobody holds the lease leads.
@@ -186,31 +260,47 @@ impl Rules {
         }
     }
 
-    /// Takes the outcome of a leader's step, and returns its next one. With none, the leader has committed, given up
-    /// or lost its ticket: it wakes the waiters, and polls like them.
-    pub fn complete(&mut self, ticket: Ticket, outcome: Outcome, now: Duration) -> Option<Step> {
-        let state = self.shuffles.get_mut(&ticket.shuffle)?;
-        let Phase::Changing(change) = &mut state.phase else { return None };
-        if change.epoch() != ticket.epoch {
-            return None;
+    /// Takes the outcome of a leader's step.
+    pub fn complete(&mut self, ticket: Ticket, outcome: Outcome, now: Duration) -> Turn {
+        if let Outcome::Proposed(proposal) = &outcome {
+            proposal.dead_servers.iter().for_each(|server| self.failed.add(server, now, &self.config));
         }
+        let Some(state) = self.shuffles.get_mut(&ticket.shuffle) else { return Turn::Over(None) };
+        let change = match &mut state.phase {
+            Phase::Changing(change) if change.epoch() == ticket.epoch => change,
+            _ => return Turn::Over(None),
+        };
         if let Outcome::Unreachable { server, .. } = &outcome {
             self.failed.add(server, now, &self.config);
         }
         match change.complete(ticket, outcome, &self.config, || self.failed.at(now), now) {
-            Progress::Continue(step) => return Some(step),
-            Progress::Stop => {}
-            Progress::Abort(reason) => state.phase = Phase::Aborted(reason),
-            Progress::Commit(servers) => {
-                state.assignment = Some(Assignment { epoch: ticket.epoch, servers });
+            Progress::Continue(step) => Turn::Continue(step),
+            Progress::Stop => Turn::Over(None),
+            Progress::Abort(reason) => {
+                state.phase = Phase::Aborted(reason);
+                Turn::Over(None)
+            }
+            Progress::Commit(servers, proposal) => {
+                let assignment = Arc::new(Assignment { epoch: ticket.epoch, servers, proposal });
+                let replaced = state.assignment.replace(assignment.clone());
+                state.restarted.clear();
                 state.phase = Phase::Active(HashMap::new());
+                Turn::Over(Some(Commit { assignment, replaced }))
             }
         }
-        None
     }
 }
 
 impl Shuffle {
+    fn uses(&self, server: &str) -> bool {
+        self.assignment.iter().flat_map(|assignment| &assignment.servers).any(|used| used.id == server)
+    }
+
+    fn begin_change(&mut self, first: FirstStep, blamed: BTreeSet<String>) {
+        self.newest += 1;
+        self.phase = Phase::Changing(Change::new(self.newest, first, blamed));
+    }
+
     fn abort(&mut self, shuffle: u32, reason: String) -> Error {
         let error = aborted(shuffle, &reason);
         self.phase = Phase::Aborted(reason);
@@ -230,11 +320,7 @@ fn escalates(config: &Config, report: &Report, failures: u32) -> bool {
     }
 }
 
-fn find<'a>(
-    shuffles: &'a mut HashMap<u32, Shuffle>,
-    removed: &RoaringBitmap,
-    id: u32,
-) -> Result<&'a mut Shuffle, Error> {
+fn find<'a>(shuffles: &'a mut HashMap<u32, Shuffle>, removed: &Removed, id: u32) -> Result<&'a mut Shuffle, Error> {
     shuffles.get_mut(&id).ok_or_else(|| {
         let why = if removed.contains(id) { "has been removed" } else { "is not registered" };
         Error::new(ErrorKind::UnknownShuffle, format!("shuffle {id} {why}"))

@@ -2,7 +2,7 @@ use std::error::Error as _;
 use std::thread;
 use std::time::Duration;
 
-use shuffle_seal_retry::rules::{Next, Outcome, Rules, Ruling, Step, Ticket};
+use shuffle_seal_retry::rules::{Next, Outcome, Rules, Ruling, Step, Ticket, Turn};
 use shuffle_seal_retry::*;
 
 use crate::assert_fails;
@@ -191,14 +191,15 @@ fn registering() -> Rules {
 fn each_step_renews_the_lease_and_a_late_commit_is_refused() {
     let mut rules = registering();
     let (first, _) = lead(&mut rules, SHUFFLE, 0, 0);
-    assert_eq!(rules.complete(first, assigned("a"), at(29)), Some(Step::Advance("a".into())));
+    assert_eq!(rules.complete(first, assigned("a"), at(29)), Turn::Continue(Step::Advance("a".into())));
     assert_eq!(rules.poll(SHUFFLE, 0, at(58)).unwrap(), Next::Wait(at(59)));
-    assert_eq!(rules.complete(first, advanced("a"), at(59)), None);
+    assert_eq!(rules.complete(first, advanced("a"), at(59)), Turn::Over(None));
 
     let (second, _) = lead(&mut rules, SHUFFLE, 0, 59);
-    assert_eq!(rules.complete(first, advanced("a"), at(60)), None);
+    assert_eq!(rules.complete(first, advanced("a"), at(60)), Turn::Over(None));
     rules.complete(second, assigned("b"), at(60));
-    assert_eq!(rules.complete(second, advanced("b"), at(60)), None, "a server proposed twice is advanced once");
+    let turn = rules.complete(second, advanced("b"), at(60));
+    assert!(matches!(turn, Turn::Over(Some(_))), "a server proposed twice is advanced once");
     let Ok(Next::Ready(assignment)) = rules.poll(SHUFFLE, 0, at(60)) else { panic!("not committed") };
     assert_eq!(assignment.servers, [Server { id: "b".into(), incarnation: 1 }]);
 }
@@ -235,5 +236,5 @@ fn other_shuffles_avoid_a_failed_server_for_a_while_and_its_own_retry_always() {
         assert_eq!(lead(&mut rules, shuffle, 0, now).1, Step::Assign(excluded));
     }
     let (ticket, _) = lead(&mut rules, SHUFFLE, 1, 600);
-    assert_eq!(rules.complete(ticket, Outcome::Unregistered, at(600)), Some(Step::Assign(vec!["a".into()])));
+    assert_eq!(rules.complete(ticket, Outcome::Unregistered, at(600)), Turn::Continue(Step::Assign(vec!["a".into()])));
 }

@@ -1,6 +1,6 @@
 //! The coordinator's callers: what the blocking layer does, with every step an event of its own.
 
-use shuffle_seal_retry::rules::{Next, Outcome, Ruling, Step, Ticket};
+use shuffle_seal_retry::rules::{Next, Outcome, Ruling, Step, Ticket, Turn};
 use shuffle_seal_retry::*;
 
 use super::world::{Checked, LEASE, MAX_LEADERS, SERVERS, SHUFFLE, SLOWEST, Sabotage, Violation, World, require};
@@ -52,7 +52,7 @@ impl World<'_> {
         match self.rules.poll(SHUFFLE, caller.epoch, self.clock()) {
             Ok(Next::Ready(assignment)) => {
                 self.record(&assignment)?;
-                self.start_task(caller.purpose, assignment);
+                self.start_task(caller.purpose, Assignment::clone(&assignment));
             }
             Ok(Next::Lead(ticket, step)) => self.take(caller, ticket, step),
             Ok(Next::Wait(until)) => {
@@ -88,7 +88,7 @@ impl World<'_> {
         self.eventually(move |world| {
             let outcome = world.perform(ticket, step)?;
             world.eventually(move |world| {
-                if let Some(step) = world.rules.complete(ticket, outcome, world.clock()) {
+                if let Turn::Continue(step) = world.rules.complete(ticket, outcome, world.clock()) {
                     world.take(leader, ticket, step);
                     return Ok(());
                 }

@@ -20,8 +20,9 @@ public final class Assignment implements Serializable {
     private final String id;
     private final long incarnation;
 
-    private Server(String id, long incarnation) {
-      this.id = id;
+    /** A server with this name and incarnation id. */
+    public Server(String id, long incarnation) {
+      this.id = Objects.requireNonNull(id, "id");
       this.incarnation = incarnation;
     }
 
@@ -56,13 +57,30 @@ public final class Assignment implements Serializable {
   private final int epoch;
   private final Server[] servers;
 
-  /** From the epoch followed by the incarnations, and the servers' ids. */
-  Assignment(Object[] flat) {
-    long[] numbers = (long[]) flat[0];
-    String[] ids = (String[]) flat[1];
-    epoch = (int) numbers[0];
-    servers = new Server[ids.length];
+  /** Null if it was serialized by a release that had no proposals. */
+  private final Proposal proposal;
+
+  /** An assignment as a coordinator would return it, for a host's tests or its own wire format. */
+  public Assignment(int epoch, List<Server> servers, Proposal proposal) {
+    this.epoch = epoch;
+    this.servers = servers.toArray(new Server[0]);
+    this.proposal = Objects.requireNonNull(proposal, "proposal");
+    servers().forEach(server -> Objects.requireNonNull(server, "a server is null"));
+    if (epoch < 0 || this.servers.length == 0) {
+      throw new IllegalArgumentException(
+          "an assignment needs an epoch from 0 and a server, but is " + this);
+    }
+  }
+
+  /** The form is described in ffi-jni/src/retry/assignment.rs. */
+  static Assignment fromNative(Object[] flat) {
+    Object[] advanced = (Object[]) flat[0];
+    long[] numbers = (long[]) advanced[0];
+    String[] ids = (String[]) advanced[1];
+    Server[] servers = new Server[ids.length];
     Arrays.setAll(servers, i -> new Server(ids[i], numbers[i + 1]));
+    return new Assignment(
+        (int) numbers[0], Arrays.asList(servers), Proposal.fromNative((Object[]) flat[1]));
   }
 
   /** The epoch, from 0. */
@@ -75,11 +93,19 @@ public final class Assignment implements Serializable {
     return Collections.unmodifiableList(Arrays.asList(servers));
   }
 
+  /**
+   * What a {@link Coordinator.ProposingHost} proposed. It is empty for a {@link Coordinator.Host}.
+   */
+  public Proposal proposal() {
+    return proposal == null ? Proposal.EMPTY : proposal;
+  }
+
   @Override
   public boolean equals(Object other) {
     return other instanceof Assignment
         && ((Assignment) other).epoch == epoch
-        && Arrays.equals(((Assignment) other).servers, servers);
+        && Arrays.equals(((Assignment) other).servers, servers)
+        && ((Assignment) other).proposal().equals(proposal());
   }
 
   @Override

@@ -6,12 +6,25 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /**
  * The users' interfaces as the library calls them: by method name, and in types that JNI handles
  * easily. The library catches whatever they throw.
  */
 abstract class Callbacks {
+  private final ClassLoader contextLoader = Thread.currentThread().getContextClassLoader();
+
+  /**
+   * Called first on a thread of the library's own. Like a thread started in Java, it gets the
+   * context class loader of the one that opened it: Hadoop finds its file systems through that.
+   */
+  final void adoptThread() {
+    Thread.currentThread().setContextClassLoader(contextLoader);
+  }
+
   /** Ends the native call that a callback's exception has made fail. */
   final void fail(String message, Throwable cause) {
     throw new StageRetryException(StageRetryException.Kind.CALLBACK_FAILED, message, cause);
@@ -23,6 +36,10 @@ abstract class Callbacks {
       requireNonNull(name, "the callback returned a null name");
     }
     return array;
+  }
+
+  private static Set<String> set(String[] names) {
+    return Collections.unmodifiableSet(new LinkedHashSet<>(Arrays.asList(names)));
   }
 
   static final class OfPurge extends Callbacks {
@@ -49,15 +66,58 @@ abstract class Callbacks {
     }
 
     String[] assign(int shuffleId, int epoch, String[] excluded) throws Exception {
-      return array(
-          host.assign(
-              shuffleId,
-              epoch,
-              Collections.unmodifiableSet(new LinkedHashSet<>(Arrays.asList(excluded)))));
+      return array(host.assign(shuffleId, epoch, set(excluded)));
     }
 
     long advance(int shuffleId, int epoch, String server) throws Exception {
       return host.advance(shuffleId, epoch, server);
+    }
+  }
+
+  static final class OfProposingHost extends Callbacks {
+    private final Coordinator.ProposingHost host;
+
+    OfProposingHost(Coordinator.ProposingHost host) {
+      this.host = requireNonNull(host, "host");
+    }
+
+    void unregisterMapOutputs(int shuffleId, int epoch) throws Exception {
+      host.unregisterMapOutputs(shuffleId, epoch);
+    }
+
+    Object[] propose(int shuffleId, int epoch, String[] excluded) throws Exception {
+      Proposal proposal = host.propose(shuffleId, epoch, set(excluded));
+      return requireNonNull(proposal, "the callback returned null").toNative();
+    }
+
+    long advance(int shuffleId, int epoch, String server, Object[] proposal) throws Exception {
+      return host.advance(shuffleId, epoch, server, Proposal.fromNative(proposal));
+    }
+
+    void committed(int shuffleId, Object[] assignment) {
+      tell(
+          "committed",
+          shuffleId,
+          () -> host.committed(shuffleId, Assignment.fromNative(assignment)));
+    }
+
+    void release(int shuffleId, int epoch, Object[] proposal) {
+      tell(
+          "release",
+          shuffleId,
+          () -> host.release(shuffleId, epoch, Proposal.fromNative(proposal)));
+    }
+
+    private static void tell(String name, int shuffleId, Runnable callback) {
+      try {
+        callback.run();
+      } catch (Throwable thrown) {
+        Logger.getLogger(Coordinator.class.getName())
+            .log(
+                Level.WARNING,
+                "The host's " + name + " callback failed for shuffle " + shuffleId,
+                thrown);
+      }
     }
   }
 

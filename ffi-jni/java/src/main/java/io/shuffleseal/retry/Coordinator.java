@@ -19,15 +19,17 @@ import java.util.Set;
  */
 public final class Coordinator implements AutoCloseable {
   /**
-   * What a leader needs from the driver. {@code epoch} is always the new one.
+   * A driver that chooses a list of servers, and derives each partition's place from those that
+   * answer. {@code epoch} is always the new one.
    *
    * <p>Callbacks run on the leading caller's thread with no lock held. Any of them may be repeated,
    * and may still be running after its lease has run out and another leader has committed.
    */
   public interface Host {
     /**
-     * Unregisters all map outputs of the shuffle. Not called for epoch 0. A late call costs a rerun
-     * of the maps that have finished since, unless it spares those of {@code epoch} and later.
+     * Unregisters all map outputs of the shuffle. Not called before a task can have written. A late
+     * call costs a rerun of the maps that have finished since, unless it spares those of {@code
+     * epoch} and later.
      */
     void unregisterMapOutputs(int shuffleId, int epoch) throws Exception;
 
@@ -42,6 +44,47 @@ public final class Coordinator implements AutoCloseable {
      * server is left out. It should give up well within the lease.
      */
     long advance(int shuffleId, int epoch, String server) throws Exception;
+  }
+
+  /**
+   * A driver that places each partition itself, and is told what becomes of each {@link Proposal}.
+   *
+   * <p>Callbacks run as those of a {@link Host} do, and may call {@link Coordinator#markHealthy}.
+   * One epoch can have several proposals, also at once, of which at most one commits. They come
+   * back as equal copies.
+   */
+  public interface ProposingHost {
+    /** As {@link Host#unregisterMapOutputs}. */
+    void unregisterMapOutputs(int shuffleId, int epoch) throws Exception;
+
+    /**
+     * Places the partitions on servers other than those excluded. It must not publish the proposal.
+     * One with no ranges aborts the shuffle, unless it names a newly dead server.
+     */
+    Proposal propose(int shuffleId, int epoch, Set<String> excluded) throws Exception;
+
+    /**
+     * Readies one server of the proposal, and returns its incarnation id, or any number if it has
+     * no gate. If this throws, the leader asks for a proposal without that server. It should give
+     * up well within the lease.
+     */
+    long advance(int shuffleId, int epoch, String server, Proposal proposal) throws Exception;
+
+    /**
+     * Called once for each commit. Waiters have been woken, so tasks may be using it, or have
+     * replaced it already. What this throws is only logged.
+     */
+    default void committed(int shuffleId, Assignment assignment) {}
+
+    /**
+     * Called once for each proposal, after its last {@code advance} has returned: when it has
+     * failed to commit, when a later epoch has committed, or when the shuffle is removed. The
+     * caller waits, so do slow work elsewhere. What this throws is only logged.
+     *
+     * <p>Drop only what is this proposal's own: another of the same epoch may be in use on the same
+     * servers.
+     */
+    default void release(int shuffleId, int epoch, Proposal proposal) {}
   }
 
   /** The settings of a coordinator. Times count in whole milliseconds. */
@@ -123,7 +166,15 @@ public final class Coordinator implements AutoCloseable {
      */
     public Coordinator build(Host host) {
       return new Coordinator(
-          RetryNative.newCoordinator(settings, layout.toNative(), new Callbacks.OfHost(host)));
+          RetryNative.newCoordinator(
+              settings, layout.toNative(), new Callbacks.OfHost(host), false));
+    }
+
+    /** As {@link #build}, for a host that places each partition itself. */
+    public Coordinator buildWithProposals(ProposingHost host) {
+      return new Coordinator(
+          RetryNative.newCoordinator(
+              settings, layout.toNative(), new Callbacks.OfProposingHost(host), true));
     }
 
     private Builder set(Setting setting, long value) {
@@ -145,17 +196,39 @@ public final class Coordinator implements AutoCloseable {
   }
 
   /**
-   * Assigns servers to a new shuffle and advances them to epoch 0. For a known shuffle it is {@link
-   * #assignment}.
+   * Assigns servers to a new shuffle and advances them to epoch 0. For a known shuffle it returns
+   * the newest assignment. A removed shuffle stays removed.
    */
   public Assignment register(int shuffleId) {
-    return new Assignment(handle.call(coordinator -> RetryNative.register(coordinator, shuffleId)));
+    return Assignment.fromNative(
+        handle.call(coordinator -> RetryNative.register(coordinator, shuffleId)));
+  }
+
+  /**
+   * As {@link #register}, but it also takes a removed shuffle, whose epochs and task ids then go on
+   * above all that it has had. Its retries count from 0.
+   */
+  public Assignment reregister(int shuffleId) {
+    return Assignment.fromNative(
+        handle.call(coordinator -> RetryNative.reregister(coordinator, shuffleId)));
   }
 
   /** The assignment for a task that starts now. If a retry is under way, this waits for it. */
   public Assignment assignment(int shuffleId) {
-    return new Assignment(
+    return Assignment.fromNative(
         handle.call(coordinator -> RetryNative.assignment(coordinator, shuffleId)));
+  }
+
+  /**
+   * As {@link #assignment}, for a map. If it is the first to ask for either, and a server has
+   * failed or been {@linkplain #markHealthy marked healthy} since the registration, the shuffle
+   * first moves to a new epoch. That is not a retry: nothing is unregistered, and no task fails.
+   *
+   * <p>A host that calls this must not let tasks write to what registering returned.
+   */
+  public Assignment assignmentForWrite(int shuffleId) {
+    return Assignment.fromNative(
+        handle.call(coordinator -> RetryNative.assignmentForWrite(coordinator, shuffleId)));
   }
 
   /**
@@ -198,7 +271,17 @@ public final class Coordinator implements AutoCloseable {
     return Arrays.asList(servers);
   }
 
-  /** Forgets a shuffle for good, and releases its waiters. An unknown shuffle is ignored. */
+  /**
+   * Says that a server is back, if without its data. That lifts its exclusion, also for the retries
+   * under way, and reports under the assignments committed so far no longer blame it.
+   */
+  public void markHealthy(String server) {
+    handle.run(coordinator -> RetryNative.markHealthy(coordinator, server));
+  }
+
+  /**
+   * Forgets a shuffle, and releases its waiters and its proposal. An unknown shuffle is ignored.
+   */
   public void remove(int shuffleId) {
     handle.run(coordinator -> RetryNative.remove(coordinator, shuffleId));
   }

@@ -31,7 +31,8 @@ public final class IndexRecord {
   /**
    * Reads an index file. Part of a record at the end is left out: the file may still be growing.
    *
-   * @throws StageRetryException {@code MALFORMED}, for a negative offset, length or id
+   * @throws StageRetryException {@code MALFORMED}, for a negative offset, length or id, other than
+   *     task attempt id -1
    */
   public static List<IndexRecord> readAll(byte[] index) {
     RetryNative.require();
@@ -77,7 +78,9 @@ public final class IndexRecord {
     return blockId;
   }
 
-  /** The id of the task attempt that wrote the block. */
+  /**
+   * The id of the task attempt that wrote the block, or -1 if a server made it by merging others.
+   */
   public long taskAttemptId() {
     return taskAttemptId;
   }

@@ -6,7 +6,8 @@ import java.util.Optional;
 
 /**
  * Deletes in two phases: {@link #purge} takes data out of sight at once, and a daemon thread
- * deletes it. Opening a reaper resumes what an earlier one left.
+ * deletes it. Opening a reaper resumes what an earlier one left. That thread's callbacks have the
+ * context class loader of the thread that opened the reaper.
  */
 public final class Reaper implements AutoCloseable {
   /**

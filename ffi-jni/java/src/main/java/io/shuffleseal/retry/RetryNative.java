@@ -49,6 +49,8 @@ final class RetryNative {
 
   static native void requireBlocks(long filter, long[] blockIds);
 
+  static native void requireBlockCount(long filter, long[] blockIds, long expected);
+
   static native void freeFilter(long filter);
 
   static native long newGate(int layout);
@@ -79,11 +81,15 @@ final class RetryNative {
 
   static native long[] defaultSettings();
 
-  static native long newCoordinator(long[] settings, int layout, Object host);
+  static native long newCoordinator(long[] settings, int layout, Object host, boolean proposing);
 
   static native Object[] register(long coordinator, int shuffleId);
 
+  static native Object[] reregister(long coordinator, int shuffleId);
+
   static native Object[] assignment(long coordinator, int shuffleId);
+
+  static native Object[] assignmentForWrite(long coordinator, int shuffleId);
 
   static native boolean reportAndReassign(
       long coordinator,
@@ -100,6 +106,8 @@ final class RetryNative {
   static native long nextTaskId(long coordinator, int shuffleId);
 
   static native String[] failedServers(long coordinator);
+
+  static native void markHealthy(long coordinator, String server);
 
   static native void remove(long coordinator, int shuffleId);
 

@@ -20,7 +20,7 @@ public final class StageRetryException extends RuntimeException {
     FUTURE_EPOCH,
     /** The server has restarted since it was assigned, and has forgotten its results. */
     RESTARTED,
-    /** A map whose status says non-empty has no block. */
+    /** A map whose status says non-empty has lost some or all of its blocks. */
     MISSING_BLOCKS,
     /** The shuffle cannot go on: no server is left, or the retries are used up. */
     ABORTED,

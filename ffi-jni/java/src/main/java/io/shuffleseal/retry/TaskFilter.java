@@ -33,12 +33,27 @@ public final class TaskFilter implements AutoCloseable {
   }
 
   /**
-   * Checks that each wanted task has at least one of these blocks.
+   * Checks that each wanted task has at least one of these blocks, and that its sequence numbers
+   * for each partition run from 0 with no gap. Order and repeats don't matter. Pass the ids from
+   * all servers of a partition together.
    *
-   * @throws StageRetryException {@code MISSING_BLOCKS}, naming a task that has none
+   * <p>The loss of a task's last blocks leaves no gap: {@link #requireBlockCount} finds that.
+   *
+   * @throws StageRetryException {@code MISSING_BLOCKS}, naming the task
    */
   public void requireBlocks(long[] blockIds) {
     handle.run(filter -> RetryNative.requireBlocks(filter, blockIds));
+  }
+
+  /**
+   * As {@link #requireBlocks}, and the wanted tasks must have {@code expected} distinct blocks in
+   * all: the sum of what they wrote to the partitions being read.
+   *
+   * @throws StageRetryException {@code MISSING_BLOCKS}, also for too many, since the count then
+   *     proves nothing
+   */
+  public void requireBlockCount(long[] blockIds, long expected) {
+    handle.run(filter -> RetryNative.requireBlockCount(filter, blockIds, expected));
   }
 
   @Override

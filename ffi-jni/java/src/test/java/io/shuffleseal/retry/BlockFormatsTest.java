@@ -118,7 +118,6 @@ class BlockFormatsTest {
       index.put(new byte[24]).putLong(id).putLong(id & 7);
     }
     try (TaskFilter filter = new TaskFilter(LAYOUT, 2, 5)) {
-      filter.requireBlocks(ids);
       assertArrayEquals(expected, Arrays.copyOf(ids, filter.retainIds(ids)));
       byte[] kept = Arrays.copyOf(index.array(), filter.retainIndex(index.array()));
       assertArrayEquals(
@@ -147,5 +146,25 @@ class BlockFormatsTest {
     Roaring64NavigableMap bitmap = new Roaring64NavigableMap();
     bitmap.deserialize(new DataInputStream(new ByteArrayInputStream(bytes)));
     return bitmap;
+  }
+
+  @Test
+  void aGapOrALostLastBlockIsFound() {
+    long[] ids = new long[4];
+    Arrays.setAll(ids, sequence -> BlockLayout.DEFAULT.blockId(sequence, 6, 5));
+    try (TaskFilter filter = new TaskFilter(BlockLayout.DEFAULT, 5)) {
+      filter.requireBlockCount(ids, 4);
+      long[] gap = {ids[0], ids[1], ids[1], ids[3]};
+      assertFails(Kind.MISSING_BLOCKS, "block 2 is missing", () -> filter.requireBlocks(gap));
+      long[] cut = {ids[0], ids[1], ids[2], ids[2]};
+      assertFails(Kind.MISSING_BLOCKS, "found 3 blocks", () -> filter.requireBlockCount(cut, 4));
+      assertThrows(IllegalArgumentException.class, () -> filter.requireBlockCount(ids, -1));
+    }
+  }
+
+  @Test
+  void aMergedBlockHasNoTask() {
+    byte[] stored = new IndexRecord(0, 1, 1, -1, 1, -1).toBytes();
+    assertEquals(-1, IndexRecord.readAll(stored).get(0).taskAttemptId());
   }
 }

@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
@@ -84,6 +85,28 @@ class ReaperTest {
       assertEquals(0, reaper.status().pending());
       assertEquals(Optional.empty(), reaper.status().lastFailure());
     }
+  }
+
+  @Test
+  void backgroundCallbacksHaveTheOpenersContextClassLoader() {
+    Set<ClassLoader> seen = Collections.synchronizedSet(new HashSet<>());
+    storage.beforeDelete = () -> seen.add(Thread.currentThread().getContextClassLoader());
+    Thread thread = Thread.currentThread();
+    ClassLoader own = thread.getContextClassLoader();
+    ClassLoader plugin = new ClassLoader(own) {};
+    thread.setContextClassLoader(plugin);
+    try (Reaper files = Reaper.onFileSystem(storage);
+        Reaper objects = Reaper.onObjectStore(storage)) {
+      thread.setContextClassLoader(own);
+      files.purge("app/0/1");
+      objects.purge("app/0/10");
+      files.drain();
+      objects.drain();
+      assertSame(own, thread.getContextClassLoader(), "the caller's thread is left alone");
+    } finally {
+      thread.setContextClassLoader(own);
+    }
+    assertEquals(Collections.singleton(plugin), seen);
   }
 
   @Test
