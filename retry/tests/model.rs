@@ -125,6 +125,65 @@ fn removing_a_shuffle_releases_its_leader_and_waiters_for_good() {
     });
 }
 
+/// Numbers its proposals. Like [`Driver`]'s counters, its list is not loom's.
+#[derive(Clone, Default)]
+struct Proposer {
+    /// How often each proposal has been released.
+    releases: Arc<std::sync::Mutex<Vec<u32>>>,
+}
+
+impl ProposingHost for Proposer {
+    fn unregister_map_outputs(&self, _: u32, _: Epoch) -> Result<(), HostError> {
+        Ok(())
+    }
+
+    fn propose(&self, _: u32, _: Epoch, _: &[String]) -> Result<Proposal, HostError> {
+        let mut releases = self.releases.lock().unwrap();
+        let mut proposal = Proposal::new(vec![PartitionRange { partitions: 0..1, replicas: vec!["a".into()] }]);
+        proposal.attachment = vec![releases.len() as u8];
+        releases.push(0);
+        Ok(proposal)
+    }
+
+    fn advance(&self, _: u32, _: Epoch, _: &str, _: &Proposal) -> Result<u64, HostError> {
+        Ok(0)
+    }
+
+    fn release(&self, _: u32, _: Epoch, proposal: &Proposal) {
+        self.releases.lock().unwrap()[usize::from(proposal.attachment[0])] += 1;
+    }
+}
+
+fn proposed() -> (Arc<Coordinator>, Proposer) {
+    let proposer = Proposer::default();
+    let coordinator = Coordinator::with_proposals(Config::default(), proposer.clone()).unwrap();
+    coordinator.register(0).unwrap();
+    (Arc::new(coordinator), proposer)
+}
+
+#[test]
+fn each_proposal_is_released_once_whenever_the_shuffle_is_removed() {
+    model(|| {
+        let (coordinator, proposer) = proposed();
+        let tasks = [0, 1].map(|index| spawn(&coordinator, move |coordinator| escalate(coordinator, index)));
+        coordinator.remove(0);
+        tasks.into_iter().for_each(|task| _ = task.join().unwrap());
+        assert!(matches!(proposer.releases.lock().unwrap()[..], [1] | [1, 1]));
+    });
+}
+
+#[test]
+fn maps_that_start_together_move_an_unwritten_shuffle_once() {
+    model(|| {
+        let (coordinator, proposer) = proposed();
+        coordinator.mark_healthy("a");
+        let start = |coordinator: &Coordinator| coordinator.assignment_for_write(0).unwrap().epoch;
+        let other = spawn(&coordinator, start);
+        assert_eq!([start(&coordinator), other.join().unwrap()], [1, 1]);
+        assert_eq!(*proposer.releases.lock().unwrap(), [1, 0]);
+    });
+}
+
 struct Node {
     gate: Gate,
     incarnation: u64,

@@ -3,7 +3,9 @@
 use shuffle_seal_retry::rules::{Next, Outcome, Ruling, Step, Ticket, Turn};
 use shuffle_seal_retry::*;
 
-use super::world::{Checked, LEASE, MAX_LEADERS, SERVERS, SHUFFLE, SLOWEST, Sabotage, Violation, World, require};
+use super::world::{
+    Checked, LEASE, MAX_LEADERS, PARTITIONS, SERVERS, SHUFFLE, SLOWEST, Sabotage, Violation, World, require,
+};
 
 /// Each leader using its whole lease for each step, and a stall of the caller itself on either side.
 const LONGEST_WAIT: u64 = MAX_LEADERS as u64 * (SERVERS as u64 + 2) * LEASE + 4 * SLOWEST;
@@ -48,7 +50,9 @@ impl World<'_> {
     }
 
     fn poll(&mut self, caller: Caller) -> Checked {
-        require(self.now - caller.since <= LONGEST_WAIT, Violation::WaiterLeftHanging)?;
+        // A leader may need a new proposal for each server that fails it.
+        let rounds = if self.proposing { SERVERS as u64 } else { 1 };
+        require(self.now - caller.since <= rounds * LONGEST_WAIT, Violation::WaiterLeftHanging)?;
         match self.rules.poll(SHUFFLE, caller.epoch, self.clock()) {
             Ok(Next::Ready(assignment)) => {
                 self.record(&assignment)?;
@@ -70,6 +74,8 @@ impl World<'_> {
         }
         require(assignment.epoch as usize == self.history.len(), Violation::EpochSkipped)?;
         require(assignment.epoch == self.unregistered_for, Violation::CommitWithoutUnregistering)?;
+        let advanced = assignment.servers.iter().map(|server| server.id.as_str());
+        require(!self.proposing || advanced.eq(assignment.proposal.servers()), Violation::ProposalCommittedInPart)?;
         self.seen.retries += u64::from(assignment.epoch > 0);
         self.history.push(assignment.clone());
         Ok(())
@@ -113,7 +119,16 @@ impl World<'_> {
                     (0..SERVERS).map(|n| n.to_string()).filter(|id| !excluded.contains(id)).collect();
                 self.random.shuffle(&mut servers);
                 servers.truncate(3);
-                Outcome::Assigned(servers)
+                if !self.proposing {
+                    return Ok(Outcome::Assigned(servers));
+                }
+                let place = |(partition, server): (u32, &String)| PartitionRange {
+                    partitions: partition..partition + 1,
+                    replicas: vec![server.clone()],
+                };
+                Outcome::Proposed(Proposal::new(
+                    (0..PARTITIONS as u32).zip(servers.iter().cycle()).map(place).collect(),
+                ))
             }
         })
     }
