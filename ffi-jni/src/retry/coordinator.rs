@@ -14,7 +14,8 @@ use crate::edge::{Env, Handle, Natural, Owned, Throw, natural};
 // Each in the order of its Java enum.
 const STRATEGIES: [Strategy; 3] = [Strategy::Off, Strategy::AtMaxFailures, Strategy::AtOnce];
 const TASK_IDS: [TaskIds; 3] = [TaskIds::MapAndAttempt, TaskIds::SparkAttemptId, TaskIds::Counter];
-const KINDS: [FailureKind; 3] = [FailureKind::Write, FailureKind::Fetch, FailureKind::ChecksumMismatch];
+const KINDS: [FailureKind; 4] =
+    [FailureKind::Write, FailureKind::Fetch, FailureKind::ChecksumMismatch, FailureKind::Lost];
 const STATES: [TaskState; 4] = [TaskState::Live, TaskState::Killed, TaskState::TwinSucceeded, TaskState::Finished];
 
 /// The settings, in the order of `Coordinator.Builder.Setting`.

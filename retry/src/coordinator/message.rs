@@ -12,6 +12,9 @@ pub enum FailureKind {
     Fetch,
     /// A reducer found a damaged map status. Running the reducer again would not help.
     ChecksumMismatch,
+    /// The host has made sure that the epoch's data, or a server that it needs, is gone. Running the task again
+    /// would not help.
+    Lost,
 }
 
 /// What the driver's scheduler knows of a reporting task.

@@ -314,7 +314,7 @@ fn escalates(config: &Config, report: &Report, failures: u32) -> bool {
         Strategy::Off => false,
         Strategy::AtOnce => true,
         Strategy::AtMaxFailures => {
-            report.kind == FailureKind::ChecksumMismatch
+            matches!(report.kind, FailureKind::ChecksumMismatch | FailureKind::Lost)
                 || failures.max(report.task.attempt_number.saturating_add(1)) >= config.max_failures
         }
     }

@@ -19,7 +19,12 @@ public final class FailureReport implements Serializable {
     /** A reducer could not get the blocks that it needs. */
     FETCH,
     /** A reducer found a damaged map status. Running the reducer again would not help. */
-    CHECKSUM_MISMATCH
+    CHECKSUM_MISMATCH,
+    /**
+     * The host has made sure that the epoch's data, or a server that it needs, is gone. Running the
+     * task again would not help. It follows the strategy for fetch failures.
+     */
+    LOST
   }
 
   /** A task attempt, as Spark's {@code TaskContext} describes it. */

@@ -49,7 +49,7 @@ public final class Gate implements Serializable {
     Await.until("the gate opens", this::isOpen);
   }
 
-  boolean isOpen() {
+  public boolean isOpen() {
     return folder.list().length >= count;
   }
 }

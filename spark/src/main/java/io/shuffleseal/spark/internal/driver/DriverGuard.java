@@ -56,6 +56,10 @@ public final class DriverGuard implements DriverLink.Driver {
   final Accounts accounts;
   private final CoverageListener coverage = new CoverageListener(this);
   private volatile String managerName;
+
+  /** Whether the manager's writers and readers pass through the executors' guards. */
+  private volatile boolean isManagerGuarded;
+
   private volatile boolean isSparksOwnManager;
 
   /** Changes nothing yet. Throws {@link UnsupportedOperationException} for an unknown tracker. */
@@ -90,10 +94,14 @@ public final class DriverGuard implements DriverLink.Driver {
   public void announce(Audit audit) {
     managerName = env.shuffleManager().getClass().getName();
     isSparksOwnManager = env.shuffleManager().getClass() == SortShuffleManager.class;
-    if (audit != Audit.OFF && !isSparksOwnManager) {
+    isManagerGuarded = isSparksOwnManager || env.shuffleManager() instanceof RemoteShuffles.Manager;
+    if (env.shuffleManager() instanceof RemoteShuffles.Manager) {
+      ((RemoteShuffles.Manager) env.shuffleManager()).useOnDriver(new RemoteShuffles(this));
+    }
+    if (audit != Audit.OFF && !isManagerGuarded) {
       LOG.info("shuffle-seal's row ledger is off: it cannot see the rows of {}", managerName);
     }
-    protection.gain(managerName, isSparksOwnManager, isSparksOwnManager ? audit : Audit.OFF);
+    protection.gain(managerName, isManagerGuarded, isManagerGuarded ? audit : Audit.OFF);
   }
 
   /** Gives the incidents that no task waits for a moment to reach the log. */
@@ -145,7 +153,8 @@ public final class DriverGuard implements DriverLink.Driver {
 
   /** If so, a status that arrives without a stamp has lost it on the way. */
   boolean isStampedByWriter(MapStatus status) {
-    return isSparksOwnManager && roster.hasJoined(status.location().executorId());
+    // A manager of ours runs no task without the plugin.
+    return isSparksOwnManager ? roster.hasJoined(status.location().executorId()) : isManagerGuarded;
   }
 
   /** See {@link GuardedShuffle#lend}. Null if Spark has no such shuffle. */

@@ -31,6 +31,13 @@ final class IncidentLine {
             incident.shuffleId, incident.symptom, cure(incident), context));
   }
 
+  static String ofServers(Incident incident, String context) {
+    return oneLine(
+        String.format(
+            "Shuffle servers in trouble: shuffle %s. Symptom: %s. Cure: %s. In: %s.",
+            incident.shuffleId, incident.symptom, cure(incident), context));
+  }
+
   static String ofSummary(Incident summary, String context) {
     return oneLine(
         String.format(

@@ -16,8 +16,13 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.function.Supplier;
 import org.apache.spark.MapSizesByExecutorId;
+import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
 import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.shuffle.ShuffleReader;
+import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.apache.spark.storage.ShuffleIndexBlockId;
 import org.roaringbitmap.RoaringBitmap;
@@ -28,12 +33,18 @@ import org.slf4j.LoggerFactory;
 public final class ExecutorGuard implements Readers {
   private static final Logger LOG = LoggerFactory.getLogger(ExecutorGuard.class);
 
+  /** A shuffle manager of ours, which passes its writers and readers through the guard. */
+  public interface Manager {
+    /** Called before the executor's first task. */
+    void useOnExecutor(ExecutorGuard guard);
+  }
+
   final SparkEnv env;
   final Settings settings;
   final Metrics metrics;
   final DriverLink driver;
   final Copies copies;
-  final RowAuditor auditor;
+  private final RowAuditor auditor;
 
   /** Of the statuses from which this thread has last had blocks listed, if they are guarded. */
   final ThreadLocal<Integer> listedGeneration = new ThreadLocal<>();
@@ -73,11 +84,39 @@ public final class ExecutorGuard implements Readers {
       SortShuffleManager stock = (SortShuffleManager) env.shuffleManager();
       SparkInternals.replaceShuffleManager(
           env, new StampingShuffleManager(env.conf(), stock, this));
+    } else if (!hasSeenManager && env.shuffleManager() instanceof Manager) {
+      ((Manager) env.shuffleManager()).useOnExecutor(this);
     }
     hasSeenManager = true;
   }
 
-  void stamp(int shuffleId, int mapIndex, MapStatus status, long[] lengths) {
+  /** Adds the row ledger and the stamp to a writer that knows its true partition lengths. */
+  public <K, V> ShuffleWriter<K, V> guardWriter(
+      ShuffleWriter<K, V> writer,
+      ShuffleDependency<?, ?, ?> shuffle,
+      long mapId,
+      TaskContext task) {
+    return new StampingWriter<>(
+        auditor.writer(writer, shuffle, mapId, task),
+        (status, lengths) -> stamp(shuffle.shuffleId(), task.partitionId(), status, lengths));
+  }
+
+  /** Adds the row ledger to a reader, for which {@code open} has the tracker list the blocks. */
+  public <K, C> ShuffleReader<K, C> guardReader(
+      Supplier<ShuffleReader<K, C>> open,
+      ShuffleDependency<?, ?, ?> shuffle,
+      BlockRange range,
+      TaskContext task,
+      ShuffleReadMetricsReporter readMetrics) {
+    listedGeneration.remove();
+    ShuffleReader<K, C> reader = open.get();
+    Integer generation = listedGeneration.get();
+    return generation == null
+        ? reader
+        : auditor.reader(reader, shuffle, range, generation, task, readMetrics);
+  }
+
+  private void stamp(int shuffleId, int mapIndex, MapStatus status, long[] lengths) {
     if (lengths.length > NonEmptyChecksum.MAX_PARTITIONS) {
       return; // The driver has said that it does not guard this shuffle.
     }

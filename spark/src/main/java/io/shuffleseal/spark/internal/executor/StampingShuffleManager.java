@@ -34,10 +34,8 @@ final class StampingShuffleManager extends SortShuffleManager {
   @Override
   public <K, V> ShuffleWriter<K, V> getWriter(
       ShuffleHandle handle, long mapId, TaskContext task, ShuffleWriteMetricsReporter metrics) {
-    ShuffleDependency<?, ?, ?> shuffle = ((BaseShuffleHandle<?, ?, ?>) handle).dependency();
-    return new StampingWriter<>(
-        guard.auditor.writer(stock.getWriter(handle, mapId, task, metrics), shuffle, mapId, task),
-        (status, lengths) -> guard.stamp(shuffle.shuffleId(), task.partitionId(), status, lengths));
+    return guard.guardWriter(
+        stock.getWriter(handle, mapId, task, metrics), dependencyOf(handle), mapId, task);
   }
 
   @Override
@@ -54,16 +52,17 @@ final class StampingShuffleManager extends SortShuffleManager {
       int endPartition,
       TaskContext task,
       ShuffleReadMetricsReporter metrics) {
-    guard.listedGeneration.remove();
-    ShuffleReader<K, C> reader =
-        stock.getReader(handle, startMap, endMap, startPartition, endPartition, task, metrics);
-    Integer generation = guard.listedGeneration.get();
-    if (generation == null) {
-      return reader;
-    }
-    ShuffleDependency<?, ?, ?> shuffle = ((BaseShuffleHandle<?, ?, ?>) handle).dependency();
-    BlockRange range = new BlockRange(startMap, endMap, startPartition, endPartition);
-    return guard.auditor.reader(reader, shuffle, range, generation, task, metrics);
+    return guard.guardReader(
+        () ->
+            stock.getReader(handle, startMap, endMap, startPartition, endPartition, task, metrics),
+        dependencyOf(handle),
+        new BlockRange(startMap, endMap, startPartition, endPartition),
+        task,
+        metrics);
+  }
+
+  private static ShuffleDependency<?, ?, ?> dependencyOf(ShuffleHandle handle) {
+    return ((BaseShuffleHandle<?, ?, ?>) handle).dependency();
   }
 
   @Override

@@ -2,7 +2,7 @@ package io.shuffleseal.spark.internal.journal;
 
 /** One damaged status, and what was done about it. A field is null where it is not known. */
 public final class Incident {
-  /** "map status" or "merge status". */
+  /** "map status", "merge status", "rows" or "shuffle server". */
   public String subject;
 
   public int shuffleId;

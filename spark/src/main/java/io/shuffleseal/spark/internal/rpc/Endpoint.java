@@ -15,8 +15,8 @@ import scala.runtime.BoxedUnit;
  * will not do: it only leads to the driver, and has to answer on the one thread that all plugins
  * share.
  */
-final class Endpoint implements RpcEndpoint {
-  interface Handler {
+public final class Endpoint implements RpcEndpoint {
+  public interface Handler {
     CompletableFuture<?> answer(Object[] message, RpcAddress sender);
   }
 
@@ -28,7 +28,7 @@ final class Endpoint implements RpcEndpoint {
     this.handler = handler;
   }
 
-  static RpcEndpointRef serve(RpcEnv rpcEnv, String name, Handler handler) {
+  public static RpcEndpointRef serve(RpcEnv rpcEnv, String name, Handler handler) {
     return rpcEnv.setupEndpoint(name, new Endpoint(rpcEnv, handler));
   }
 

@@ -13,12 +13,12 @@ import scala.reflect.ClassTag$;
  * The calling side of an {@link Endpoint}. Like all Scala code, it may throw checked exceptions
  * that it does not declare.
  */
-final class Peer {
+public final class Peer {
   private static final ClassTag<Object> ANY = ClassTag$.MODULE$.AnyRef();
 
   private final RpcEndpointRef ref;
 
-  Peer(RpcEndpointRef ref) {
+  public Peer(RpcEndpointRef ref) {
     this.ref = ref;
   }
 
@@ -27,7 +27,7 @@ final class Peer {
     return ref.askSync(message, ANY);
   }
 
-  Object askWithin(Duration patience, Object... message) {
+  public Object askWithin(Duration patience, Object... message) {
     FiniteDuration limit = new FiniteDuration(patience.toNanos(), TimeUnit.NANOSECONDS);
     return ref.askSync(message, new RpcTimeout(limit, "shuffle-seal"), ANY);
   }

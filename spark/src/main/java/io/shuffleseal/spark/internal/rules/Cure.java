@@ -10,6 +10,8 @@ public enum Cure {
   RECOMPUTE("computing the shuffle again, and all of the stage that reads it"),
   ROLLBACK("computing all of the stage that reads it again"),
   TOLERATE("none; a rerun may differ harmlessly, as a sum of doubles does, but check the result"),
+  REASSIGN("placing the shuffle on other servers; no map is rerun"),
+  NEW_EPOCH("computing the shuffle again, on newly assigned servers"),
   RETRY("reporting a fetch failure, so that Spark retries the stage"),
   FAIL("none; a job that reads this fails"),
   WARN("none, since recovery is 'warn'; the job's result may be wrong"),

@@ -1,0 +1,121 @@
+package io.shuffleseal.uniffle;
+
+import io.shuffleseal.retry.BlockLayout;
+import io.shuffleseal.retry.FailureReport.Kind;
+import io.shuffleseal.retry.StageRetryException;
+import io.shuffleseal.retry.TaskFilter;
+import io.shuffleseal.spark.internal.status.BlockRange;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.function.Supplier;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.RssShuffleHandle;
+import org.apache.spark.shuffle.ShuffleReader;
+import org.apache.uniffle.common.exception.RssException;
+import scala.Product2;
+import scala.collection.AbstractIterator;
+import scala.collection.Iterator;
+import scala.collection.Iterator$;
+
+/**
+ * Uniffle's reader, whose failures go to the driver. Uniffle makes sure that it gets each block
+ * that the servers list. This makes sure that they list blocks of each map that has written some.
+ */
+final class EpochReader<K, C> implements ShuffleReader<K, C> {
+  /** Has Uniffle ask the servers for their blocks' ids. */
+  interface Opener<K, C> {
+    ShuffleReader<K, C> open(EpochHandle<?, ?, ?> handle);
+  }
+
+  private final Reporter reporter;
+  private final ShuffleReader<K, C> uniffle;
+
+  private EpochReader(Reporter reporter, Supplier<ShuffleReader<K, C>> open) {
+    this.reporter = reporter;
+    this.uniffle = reporting(open);
+  }
+
+  static <K, C> ShuffleReader<K, C> open(
+      RssShuffleHandle<?, ?, ?> handle,
+      BlockRange range,
+      TaskContext task,
+      Opener<K, C> opener,
+      DriverLine line,
+      ClientInternals client,
+      BlockLayout layout) {
+    Wanted wanted = new Wanted(handle.shuffleId(), range);
+    if (wanted.isEmpty()) {
+      return EpochReader::noRows;
+    }
+    int start = range.startPartition;
+    int end = range.endPartition;
+    // Statuses first and servers second, so that no status is newer than the servers' epoch.
+    int known = wanted.newestEpoch < 0 ? Integer.MAX_VALUE : wanted.newestEpoch;
+    Placement placement = line.placement(handle.shuffleId(), known, task);
+    int epoch = Math.min(known, placement.epoch);
+    Reporter reporter = new Reporter(line, task, handle.shuffleId(), epoch, start, end);
+    if (wanted.flaw != null) {
+      throw reporter.finding(Kind.CHECKSUM_MISMATCH, wanted.flaw);
+    }
+    if (epoch < placement.epoch) {
+      throw reporter.finding(Kind.LOST, "its statuses are of an epoch that is over");
+    }
+    EpochHandle<?, ?, ?> ofEpoch = new EpochHandle<>(handle, placement);
+    EpochReader<K, C> reader = new EpochReader<>(reporter, () -> opener.open(ofEpoch));
+    client.setShuffleId(reader.uniffle, placement.uniffleId());
+    if (!Arrays.equals(client.acceptedTasks(reader.uniffle), wanted.tasks())) {
+      throw reporter.finding(
+          Kind.CHECKSUM_MISMATCH, "a status points Uniffle at another task's blocks");
+    }
+    for (int partition = start; partition < end; partition++) {
+      try (TaskFilter filter = new TaskFilter(layout, wanted.tasksOf(partition))) {
+        filter.requireBlocks(client.listedBlocks(reader.uniffle, partition));
+      } catch (StageRetryException e) {
+        throw reporter.finding(Kind.LOST, "in partition " + partition + ", " + e.getMessage());
+      }
+    }
+    return reader;
+  }
+
+  @SuppressWarnings("unchecked") // It has no element of any type.
+  private static <T> Iterator<T> noRows() {
+    return (Iterator<T>) Iterator$.MODULE$.empty();
+  }
+
+  /** Uniffle reads all the rows in here if it has to combine or sort them. */
+  @Override
+  public Iterator<Product2<K, C>> read() {
+    Iterator<Product2<K, C>> rows = reporting(uniffle::read);
+    return new AbstractIterator<Product2<K, C>>() {
+      @Override
+      public boolean hasNext() {
+        try {
+          return rows.hasNext();
+        } catch (RssException e) {
+          throw failure(e);
+        }
+      }
+
+      @Override
+      public Product2<K, C> next() {
+        try {
+          return rows.next();
+        } catch (RssException e) {
+          throw failure(e);
+        }
+      }
+    };
+  }
+
+  private <T> T reporting(Supplier<T> step) {
+    try {
+      return step.get();
+    } catch (RssException e) {
+      throw failure(e);
+    }
+  }
+
+  private RuntimeException failure(RssException e) {
+    return reporter.failure(Kind.FETCH, e, Collections.emptyList());
+  }
+}

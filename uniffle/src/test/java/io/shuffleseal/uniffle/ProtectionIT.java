@@ -1,0 +1,195 @@
+package io.shuffleseal.uniffle;
+
+import java.util.List;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URL;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.commons.io.IOUtils;
+import io.shuffleseal.spark.live.App;
+import io.shuffleseal.spark.live.Fault;
+import io.shuffleseal.spark.live.Place;
+import io.shuffleseal.spark.live.Job;
+import io.shuffleseal.spark.live.RddJob;
+import io.shuffleseal.spark.live.SqlJob;
+import io.shuffleseal.spark.ShuffleSealEvent;
+import io.shuffleseal.uniffle.cluster.Cluster;
+import io.shuffleseal.uniffle.cluster.PushFault;
+import io.shuffleseal.uniffle.cluster.Strikes;
+import org.apache.spark.HashPartitioner;
+import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerEvent;
+import org.apache.spark.storage.BlockManagerId;
+import scala.Tuple2;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static java.util.stream.Collectors.joining;
+import static java.util.Collections.singletonList;
+import static java.util.Collections.emptyList;
+
+/** What the plugin does under this manager, in local mode. Only the manager's setting turns it on. */
+class ProtectionIT {
+  private static final List<String> events = new CopyOnWriteArrayList<>();
+  private static Cluster cluster;
+  private static Bed bed;
+
+  @BeforeAll
+  static void start() {
+    cluster = Cluster.start(Bed.SERVERS);
+    bed =
+        new Bed(
+            cluster, Bed.SEALED, Bed.Shape.LOCAL,
+            App.AUDIT, "content",
+            "spark.ui.enabled", "true",
+            "spark.ui.port", "0",
+            "spark.rss.resubmit.stage", "true");
+    bed.app.spark.sc().addSparkListener(
+        new SparkListener() {
+          @Override
+          public void onOtherEvent(SparkListenerEvent event) {
+            if (event instanceof ShuffleSealEvent) {
+              events.add(event.toString());
+            }
+          }
+        });
+  }
+
+  @AfterEach
+  void reset() {
+    bed.reset();
+  }
+
+  @AfterAll
+  static void stop() {
+    try {
+      bed.close();
+    } finally {
+      cluster.close();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"BLOCK_EMPTIED", "BLOCK_FILLED", "STAMP", "WRONG_MAP_ID", "SLOT_NULL", "LOCATION_CHANGED"})
+  void damagedStatusIsHealed(Fault fault) {
+    assertHealed(RddJob.COMPRESSED, fault);
+  }
+
+  @Test
+  void damagedStatusOfManyPartitionsIsHealed() {
+    assertHealed(RddJob.HIGHLY_COMPRESSED, Fault.BLOCK_EMPTIED);
+  }
+
+  @Test
+  void damagedStatusOfAnIndeterminateStageIsHealed() {
+    assertHealed(RddJob.INDETERMINATE, Fault.BLOCK_EMPTIED);
+  }
+
+  /** Uniffle switches AQE's local reader off. */
+  @ParameterizedTest
+  @EnumSource(names = "LOCAL_READER", mode = EnumSource.Mode.EXCLUDE)
+  void statusThatAqePlansFromIsHealed(SqlJob job) {
+    assertTrue(assertHealed(job, Fault.STATUS_EMPTIED).plan.contains("AQEShuffleRead"));
+  }
+
+  private static Job.Staged assertHealed(Job job, Fault fault) {
+    Job.Staged staged = Place.DRIVER_OBJECT.stage(bed.app, job, fault);
+    assertEquals(job.expectedRows(), staged.rows());
+    assertFalse(bed.app.log.incidents().isEmpty());
+    assertEquals(emptyList(), bed.serverIncidents());
+    return staged;
+  }
+
+  /** The plugin takes a location as it arrives, and Uniffle would read another map's blocks. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void locationThatIsDamagedOnItsWayToTheDriverIsHealed(boolean isLabel) {
+    Pipeline job = Pipeline.determinate(bed).written();
+    MapStatus victim = job.statuses()[1];
+    BlockManagerId own = victim.location();
+    BlockManagerId other = job.statuses()[0].location();
+    bed.app.tracker().unregisterMapOutput(job.handle().shuffleId(), 1, own);
+    victim.updateLocation(
+        BlockManagerId.apply(
+            isLabel ? "e1" + own.executorId().substring(2) : own.executorId(),
+            own.host(),
+            own.port(),
+            (isLabel ? own : other).topologyInfo()));
+    bed.app.tracker().registerMapOutput(job.handle().shuffleId(), 1, victim);
+
+    assertEquals("right", RetryIT.describe(job.read()));
+    assertEquals(1, bed.retries().size());
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "LOCAL_READER", mode = EnumSource.Mode.EXCLUDE)
+  void healthyQueryBalances(SqlJob job) {
+    Job.Staged staged = job.stage(bed.app);
+    assertEquals(job.expectedRows(), staged.rows());
+    assertTrue(staged.plan.contains(job.planFeature), staged.plan);
+    assertTrue(bed.app.takeAccounts().contains("balanced"));
+    assertEquals(emptyList(), bed.app.log.doubts());
+  }
+
+  @Test
+  void rowsThatAreCombinedOrSortedBalance() {
+    JavaPairRDD<Integer, Integer> ones = bed.app.spark.parallelize(Pipeline.EXPECTED, 3).mapToPair(row -> new Tuple2<>(row % 4, 1));
+
+    assertEquals(Collections.nCopies(4, Pipeline.ROWS / 4), ones.reduceByKey(Integer::sum, 5).values().collect());
+    assertEquals(Pipeline.ROWS, ones.repartitionAndSortWithinPartitions(new HashPartitioner(5)).count());
+    assertEquals(Arrays.asList("balanced", "balanced"), bed.app.takeAccounts());
+  }
+
+  @Test
+  void shufflesWithoutRowsOrPartitionsRun() {
+    JavaPairRDD<Integer, Integer> none = bed.app.spark.parallelizePairs(Collections.<Tuple2<Integer, Integer>>emptyList(), 2);
+
+    assertEquals(0, none.partitionBy(new HashPartitioner(3)).count());
+    assertEquals(1, none.partitionBy(new HashPartitioner(0)).values().union(bed.app.spark.parallelize(singletonList(1))).count());
+    assertEquals(emptyList(), bed.app.log.incidents());
+  }
+
+  /** No gap shows that a map's last block is missing. */
+  @Test
+  void ledgerFindsALostLastBlock() {
+    Strikes strikes = PushFault.LAST_BLOCK_UNREPORTED.once(bed.app, push -> true);
+    Pipeline job = Pipeline.determinate(bed);
+
+    assertEquals("right", RetryIT.describe(job.readAndShuffleAgain(Hold.NONE)));
+    assertEquals(1, strikes.count());
+    assertEquals(1, bed.app.log.doubts().size());
+  }
+
+  @Test
+  void incidentIsAnEventAndIsOnTheTab() throws IOException {
+    Pipeline job = Pipeline.determinate(bed).written();
+    String victim = cluster.id(job.serverOfLastPartition(0));
+    cluster.kill(job.serverOfLastPartition(0));
+    events.clear();
+    job.read();
+    bed.app.drainEvents();
+
+    String incident = events.stream().filter(event -> event.contains("\"incident\"")).collect(joining());
+    for (String field : Arrays.asList("\"subject\":\"shuffle server\"", "\"cure\":\"new_epoch\"", "\"jobId\"", "\"mapStageId\"", "\"outputHost\":\"" + victim)) {
+      assertTrue(incident.contains(field), incident);
+    }
+    try (InputStream tab = new URL(bed.app.spark.sc().uiWebUrl().get() + "/shuffle-seal/").openStream()) {
+      String page = IOUtils.toString(tab, UTF_8);
+      for (String text : Arrays.asList(Bed.SEALED, "new_epoch", victim, "balanced")) {
+        assertTrue(page.contains(text), text);
+      }
+    }
+  }
+}

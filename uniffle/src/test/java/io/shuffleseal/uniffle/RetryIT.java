@@ -1,0 +1,180 @@
+package io.shuffleseal.uniffle;
+
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.concurrent.CompletionException;
+import java.util.stream.IntStream;
+import io.shuffleseal.spark.live.App;
+import io.shuffleseal.spark.live.Await;
+import io.shuffleseal.uniffle.cluster.Cluster;
+import org.apache.spark.SparkException;
+import org.apache.spark.shuffle.RssShuffleHandle;
+import org.apache.spark.scheduler.TaskSchedulerImpl;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static java.util.Collections.emptyList;
+
+/** The manager on separate executors. {@link StockUniffleIT} shows what the faults do without it. */
+class RetryIT {
+  private static Cluster cluster;
+  private static Bed bed;
+
+  @BeforeAll
+  static void start() {
+    cluster = Cluster.start(Bed.SERVERS);
+    bed = new Bed(cluster, Bed.SEALED, Bed.Shape.EXECUTORS, App.AUDIT, "content");
+  }
+
+  @AfterEach
+  void reset() {
+    bed.reset();
+  }
+
+  @AfterAll
+  static void stop() {
+    try {
+      bed.close();
+    } finally {
+      cluster.close();
+    }
+  }
+
+  static List<Scenario> scenarios() {
+    return Scenario.of(Bed.Shape.EXECUTORS);
+  }
+
+  @ParameterizedTest
+  @MethodSource("scenarios")
+  void jobEndsWithTheRightRows(Scenario scenario) {
+    assertEquals("right", describe(scenario.run(bed)));
+    assertEquals(scenario.needsRetry, !bed.retries().isEmpty(), bed.serverIncidents()::toString);
+    assertEquals(emptyList(), bed.app.log.doubts(), "the row ledger had to step in");
+    assertEquals(0, bed.app.removedBlockManagers(), "Spark has blamed an executor");
+    if (scenario == Scenario.LATE_STATUS) {
+      assertEquals(1, bed.retries().size(), "a reader has met the late status");
+    }
+  }
+
+  static String describe(List<Integer> rows) {
+    return rows.equals(Pipeline.EXPECTED) ? "right" : rows.size() + " rows, and not the right ones";
+  }
+
+  @Test
+  void deadServerIsFoundOnceForTheApplication() {
+    Pipeline first = Pipeline.determinate(bed);
+    Pipeline registeredEarlier = Pipeline.determinate(bed);
+    registeredEarlier.handle();
+    int victim = first.serverOfLastPartition(0);
+    cluster.kill(victim);
+    assertEquals("right", describe(first.read()));
+    int failedTasks = bed.app.failedTasksOnceIdle();
+
+    assertEquals("right", describe(registeredEarlier.read()));
+    assertEquals("right", describe(Pipeline.determinate(bed).read()));
+
+    assertEquals(failedTasks, bed.app.failedTasksOnceIdle());
+    assertEquals(1, bed.serverIncidents().size(), bed.serverIncidents()::toString);
+    assertTrue(bed.retries().get(0).contains("without " + cluster.id(victim)), bed.retries()::toString);
+  }
+
+  @Test
+  void serverThatIsDeadAtRegistrationCostsNoTask() {
+    int failedTasks = bed.app.failedTasks();
+    cluster.kill(1);
+
+    assertEquals("right", describe(Pipeline.determinate(bed).read()));
+
+    assertEquals(failedTasks, bed.app.failedTasksOnceIdle());
+    assertEquals(1, bed.serverIncidents().size(), bed.serverIncidents()::toString);
+    assertTrue(bed.serverIncidents().get(0).contains(cluster.id(1) + " has not registered it"));
+  }
+
+  @Test
+  void oldEpochIsUnregistered() {
+    Pipeline job = Pipeline.determinate(bed).written();
+    RssShuffleHandle<?, ?, ?> first = job.handle();
+    int victim = job.serverOfLastPartition(0);
+    IntPredicate holdsIt = server -> server != victim && cluster.holds(server, first.getAppId(), first.getShuffleId(), Pipeline.PARTITIONS);
+    assertTrue(IntStream.range(0, Bed.SERVERS).anyMatch(holdsIt));
+    cluster.kill(victim);
+
+    assertEquals("right", describe(job.read()));
+
+    Await.until("it is freed", () -> IntStream.range(0, Bed.SERVERS).noneMatch(holdsIt));
+  }
+
+  @Test
+  void resultsThatSparkCannotRollBackFailTheJob() {
+    String message = failureAfterTwoResults(Pipeline.Keys.RANDOM);
+    assertTrue(message.contains("Spark cannot rollback the ResultStage"), message);
+  }
+
+  @Test
+  void mapsThatDifferInSecretFailTheJob() {
+    String message = failureAfterTwoResults(Pipeline.Keys.RANDOM_IN_SECRET);
+    assertTrue(message.contains("other numbers of rows"), message);
+  }
+
+  private static String failureAfterTwoResults(Pipeline.Keys keys) {
+    Hold hold = Hold.afterTwoTasks();
+    Pipeline job = new Pipeline(bed, keys, Hold.NONE, Hold.NONE);
+    return assertThrows(
+            CompletionException.class,
+            () -> hold.strike(() -> job.read(hold), () -> cluster.kill(job.serverOfLastPartition(0))))
+        .getMessage();
+  }
+
+  @Test
+  void withNoServerLeftTheJobFailsAndTheActionCanBeRunAgain() {
+    Pipeline job = Pipeline.determinate(bed).written();
+    IntStream.range(0, Bed.SERVERS).forEach(cluster::kill);
+
+    String message = assertThrows(SparkException.class, job::read).getMessage();
+    assertTrue(message.contains("Uniffle's coordinator gives no servers"), message);
+
+    // The servers are still excluded, but they answer again.
+    bed.app.failedTasksOnceIdle();
+    cluster.reset(bed.app);
+    assertEquals("right", describe(job.read()));
+  }
+
+  @Test
+  void shuffleThatSparkHasCleanedUpCanBeComputedAgain() {
+    Pipeline job = Pipeline.determinate(bed).written();
+    bed.app.spark.sc().cleaner().get().doCleanupShuffle(job.handle().shuffleId(), true);
+
+    assertEquals("right", describe(job.read()));
+    assertEquals(emptyList(), bed.serverIncidents());
+  }
+
+  @Test
+  void failureOfTheUsersCodeIsNoServersFault() {
+    Hold failing =
+        new Hold(
+            0,
+            task -> {
+              throw new ArithmeticException("the user's own");
+            });
+
+    Pipeline job = new Pipeline(bed, Pipeline.Keys.FIXED, failing, Hold.NONE);
+    assertTrue(assertThrows(SparkException.class, job::read).getMessage().contains("the user's own"));
+    assertEquals(emptyList(), bed.serverIncidents());
+  }
+
+  @Test
+  void tenMillionTasksDoNotOverflowABlockId() {
+    ((TaskSchedulerImpl) bed.app.spark.sc().taskScheduler()).nextTaskId().addAndGet(10_000_000);
+    Pipeline job = Pipeline.determinate(bed);
+
+    assertEquals("right", describe(job.read()));
+    assertTrue(job.statuses()[0].mapId() > 10_000_000);
+    assertEquals(emptyList(), bed.serverIncidents());
+  }
+}
