@@ -169,6 +169,11 @@ typedef struct shuffle_seal_gate shuffle_seal_gate;
 typedef struct shuffle_seal_names shuffle_seal_names;
 
 /**
+ * Where a `propose` callback leaves its answer. It is valid until the callback returns.
+ */
+typedef struct shuffle_seal_proposal_slot shuffle_seal_proposal_slot;
+
+/**
  * Deletes in two phases: a purge takes data out of sight at once, and a background thread deletes it.
  */
 typedef struct shuffle_seal_reaper shuffle_seal_reaper;
@@ -320,7 +325,8 @@ typedef struct shuffle_seal_coordinator_config {
 } shuffle_seal_coordinator_config;
 
 /**
- * What a leader needs from the driver. `epoch` is always the new one.
+ * A driver that chooses a list of servers, and derives each partition's place from those that answer. `epoch` is
+ * always the new one.
  *
  * Callbacks return 0 for success and must not throw. They run on the leading caller's thread with no lock held, so
  * several may run at once. Any of them may be repeated, and may still be running after its lease has run out and
@@ -332,7 +338,7 @@ typedef struct shuffle_seal_host {
    */
   void *user_data;
   /**
-   * Unregisters all map outputs of the shuffle. Not called for epoch 0.
+   * Unregisters all map outputs of the shuffle. Not called before a task can have written.
    */
   int (*unregister_map_outputs)(void *user_data, uint32_t shuffle, uint32_t epoch);
   /**
@@ -351,6 +357,58 @@ typedef struct shuffle_seal_host {
    */
   int (*advance)(void *user_data, uint32_t shuffle, uint32_t epoch, const char *server, uint64_t *incarnation);
 } shuffle_seal_host;
+
+/**
+ * Consecutive partitions, and the servers that each hold a copy of them.
+ */
+typedef struct shuffle_seal_partition_range {
+  /**
+   * The first partition.
+   */
+  uint32_t start;
+  /**
+   * One more than the last partition.
+   */
+  uint32_t end;
+  /**
+   * The servers' ids, in UTF-8, none twice.
+   */
+  const char *const *replicas;
+  /**
+   * How many there are; at least 1.
+   */
+  size_t replica_count;
+} shuffle_seal_partition_range;
+
+/**
+ * A place for every partition of a shuffle. It commits whole or not at all.
+ */
+typedef struct shuffle_seal_proposal {
+  /**
+   * In any order, they cover the partitions from 0 with no hole or overlap.
+   */
+  const struct shuffle_seal_partition_range *ranges;
+  /**
+   * How many there are. 0 means that too few servers are left.
+   */
+  size_t range_count;
+  /**
+   * The host's own data, which the library only carries.
+   */
+  const uint8_t *attachment;
+  /**
+   * Its length in bytes; may be 0.
+   */
+  size_t attachment_len;
+  /**
+   * Servers that the host found dead while it chose. Every shuffle then avoids them.
+   */
+  const char *const *dead_servers;
+  /**
+   * How many there are; may be 0.
+   */
+  size_t dead_server_count;
+} shuffle_seal_proposal;
 
 /**
  * A server that has been advanced to an assignment's epoch.
@@ -383,6 +441,55 @@ typedef struct shuffle_seal_assignment {
    */
   size_t server_count;
 } shuffle_seal_assignment;
+
+/**
+ * A driver that places each partition itself, and is told what becomes of each proposal.
+ *
+ * Callbacks run as those of a `shuffle_seal_host` do, and may call `shuffle_seal_coordinator_mark_healthy`. What they
+ * are given is valid until they return. One epoch can have several proposals, also at once, of which at most one
+ * commits.
+ */
+typedef struct shuffle_seal_proposing_host {
+  /**
+   * Passed to each callback.
+   */
+  void *user_data;
+  /**
+   * Unregisters all map outputs of the shuffle. Not called before a task can have written.
+   */
+  int (*unregister_map_outputs)(void *user_data, uint32_t shuffle, uint32_t epoch);
+  /**
+   * Places the partitions on servers other than those excluded, and calls `shuffle_seal_proposal_set`. It must not
+   * publish the proposal. One with no ranges aborts the shuffle, unless it names a newly dead server.
+   */
+  int (*propose)(void *user_data,
+                 uint32_t shuffle,
+                 uint32_t epoch,
+                 const char *const *excluded,
+                 size_t excluded_count,
+                 struct shuffle_seal_proposal_slot *slot);
+  /**
+   * Readies one server of the proposal, and stores its incarnation id if it has a gate. On a failure the leader asks
+   * for a proposal without that server. It should give up well within the lease.
+   */
+  int (*advance)(void *user_data,
+                 uint32_t shuffle,
+                 uint32_t epoch,
+                 const char *server,
+                 const struct shuffle_seal_proposal *proposal,
+                 uint64_t *incarnation);
+  /**
+   * May be null. Called once for each commit. Waiters have been woken, so tasks may be using the assignment, or have
+   * replaced it already: its `release` can come first. Do not free it.
+   */
+  void (*committed)(void *user_data, uint32_t shuffle, const struct shuffle_seal_assignment *assignment);
+  /**
+   * May be null. Called once for each proposal, after its last `advance` has returned: when it has failed to commit,
+   * when a later epoch has committed, or when the shuffle is removed. The caller waits, so do slow work elsewhere.
+   * Drop only what is this proposal's own: another of the same epoch may be in use on the same servers.
+   */
+  void (*release)(void *user_data, uint32_t shuffle, uint32_t epoch, const struct shuffle_seal_proposal *proposal);
+} shuffle_seal_proposing_host;
 
 /**
  * A task's report of a failure. An equal report is a repeat.
@@ -627,7 +734,7 @@ typedef struct shuffle_seal_stamp {
 #define SHUFFLE_SEAL_RESTARTED 37
 
 /**
- * A map whose status says non-empty has no block.
+ * A map whose status says non-empty has lost some or all of its blocks.
  */
 #define SHUFFLE_SEAL_MISSING_BLOCKS 38
 
@@ -829,7 +936,8 @@ shuffle_seal_result shuffle_seal_map_attempt_task_id(struct shuffle_seal_block_l
 
 /**
  * Reads a Uniffle index file into `records`, which has room for `len / SHUFFLE_SEAL_INDEX_RECORD_SIZE` of them. Part
- * of a record at the end is left out. A negative offset, length or id is `SHUFFLE_SEAL_MALFORMED`.
+ * of a record at the end is left out. A negative offset, length or id is `SHUFFLE_SEAL_MALFORMED`, except task
+ * attempt id -1, which marks a block that a server made by merging others.
  */
 shuffle_seal_result shuffle_seal_index_records_read(const uint8_t *index,
                                                     size_t len,
@@ -873,12 +981,27 @@ shuffle_seal_result shuffle_seal_coordinator_new(const struct shuffle_seal_coord
                                                  struct shuffle_seal_coordinator **out);
 
 /**
- * Assigns servers to a new shuffle and advances them to epoch 0. For a known shuffle it is
- * `shuffle_seal_coordinator_assignment`.
+ * As `shuffle_seal_coordinator_new`, for a host that places each partition itself.
+ */
+shuffle_seal_result shuffle_seal_coordinator_with_proposals(const struct shuffle_seal_coordinator_config *config,
+                                                            const struct shuffle_seal_proposing_host *host,
+                                                            struct shuffle_seal_coordinator **out);
+
+/**
+ * Assigns servers to a new shuffle and advances them to epoch 0. For a known shuffle it gives the newest assignment.
+ * A removed shuffle stays removed.
  */
 shuffle_seal_result shuffle_seal_coordinator_register(const struct shuffle_seal_coordinator *coordinator,
                                                       uint32_t shuffle,
                                                       struct shuffle_seal_assignment **out);
+
+/**
+ * As `shuffle_seal_coordinator_register`, but it also takes a removed shuffle, whose epochs and task ids then go on
+ * above all that it has had. Its retries count from 0.
+ */
+shuffle_seal_result shuffle_seal_coordinator_reregister(const struct shuffle_seal_coordinator *coordinator,
+                                                        uint32_t shuffle,
+                                                        struct shuffle_seal_assignment **out);
 
 /**
  * The assignment for a task that starts now. If a retry is under way, this waits for it.
@@ -886,6 +1009,15 @@ shuffle_seal_result shuffle_seal_coordinator_register(const struct shuffle_seal_
 shuffle_seal_result shuffle_seal_coordinator_assignment(const struct shuffle_seal_coordinator *coordinator,
                                                         uint32_t shuffle,
                                                         struct shuffle_seal_assignment **out);
+
+/**
+ * As `shuffle_seal_coordinator_assignment`, for a map. If it is the first to ask for either, and a server has failed
+ * or been marked healthy since the registration, the shuffle first moves to a new epoch. That is not a retry: nothing
+ * is unregistered, and no task fails. A host that calls this must not let tasks write to what registering gave.
+ */
+shuffle_seal_result shuffle_seal_coordinator_assignment_for_write(const struct shuffle_seal_coordinator *coordinator,
+                                                                  uint32_t shuffle,
+                                                                  struct shuffle_seal_assignment **out);
 
 /**
  * Takes a write or fetch failure, and stores a `SHUFFLE_SEAL_DECISION_` in `out`. When that is to retry the stage, the
@@ -910,7 +1042,14 @@ shuffle_seal_result shuffle_seal_coordinator_failed_servers(const struct shuffle
                                                             void *user_data);
 
 /**
- * Forgets a shuffle for good, and releases its waiters. Removing an unknown shuffle does nothing.
+ * Says that a server is back, if without its data. That lifts its exclusion, also for the retries under way, and
+ * reports under the assignments committed so far no longer blame it.
+ */
+shuffle_seal_result shuffle_seal_coordinator_mark_healthy(const struct shuffle_seal_coordinator *coordinator,
+                                                          const char *server);
+
+/**
+ * Forgets a shuffle, and releases its waiters and its proposal. Removing an unknown shuffle does nothing.
  */
 shuffle_seal_result shuffle_seal_coordinator_remove(const struct shuffle_seal_coordinator *coordinator,
                                                     uint32_t shuffle);
@@ -927,9 +1066,23 @@ void shuffle_seal_coordinator_free(struct shuffle_seal_coordinator *coordinator)
 shuffle_seal_result shuffle_seal_coordinator_defaults(struct shuffle_seal_coordinator_config *out);
 
 /**
+ * Finds what a `shuffle_seal_proposing_host` proposed, which lives as long as the assignment. It is empty for a
+ * `shuffle_seal_host`. `assignment` must be a pointer that this library gave, not one to a copy of the struct.
+ */
+shuffle_seal_result shuffle_seal_assignment_proposal(const struct shuffle_seal_assignment *assignment,
+                                                     const struct shuffle_seal_proposal **out);
+
+/**
  * Releases an assignment, with its servers and their ids. With null it does nothing.
  */
 void shuffle_seal_assignment_free(struct shuffle_seal_assignment *assignment);
+
+/**
+ * Puts a copy of `proposal` in the slot. If that fails, the slot is left empty, and a callback that leaves it so
+ * counts as failed, whatever it returns.
+ */
+shuffle_seal_result shuffle_seal_proposal_set(struct shuffle_seal_proposal_slot *slot,
+                                              const struct shuffle_seal_proposal *proposal);
 
 /**
  * Says whether an undamaged map status is a late success of an older epoch. That is routine: rerun only that map.
@@ -963,11 +1116,23 @@ shuffle_seal_result shuffle_seal_filter_retain_index(const struct shuffle_seal_f
                                                      size_t *out);
 
 /**
- * Gives `SHUFFLE_SEAL_MISSING_BLOCKS` unless each wanted task has at least one of these blocks.
+ * Gives `SHUFFLE_SEAL_MISSING_BLOCKS` unless each wanted task has at least one of these blocks, and its sequence
+ * numbers for each partition run from 0 with no gap. Order and repeats don't matter. Pass the ids from all servers of
+ * a partition together. The loss of a task's last blocks leaves no gap: `shuffle_seal_filter_require_block_count`
+ * finds that.
  */
 shuffle_seal_result shuffle_seal_filter_require_blocks(const struct shuffle_seal_filter *filter,
                                                        const int64_t *block_ids,
                                                        size_t count);
+
+/**
+ * As `shuffle_seal_filter_require_blocks`, and the wanted tasks must have exactly `expected` distinct blocks in all:
+ * the sum of what they wrote to the partitions being read.
+ */
+shuffle_seal_result shuffle_seal_filter_require_block_count(const struct shuffle_seal_filter *filter,
+                                                            const int64_t *block_ids,
+                                                            size_t count,
+                                                            uint64_t expected);
 
 /**
  * Releases a filter. With null it does nothing.

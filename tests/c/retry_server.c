@@ -64,9 +64,15 @@ static void a_filter_drops_stale_blocks(void) {
   CHECK(kept == 2 && ids[0] == block(0, 1, 9) && ids[1] == block(1, 1, 9));
   CHECK_FAILS(shuffle_seal_filter_require_blocks(filter, ids, kept), SHUFFLE_SEAL_MISSING_BLOCKS, "task attempt 8");
 
+  const int64_t three[] = {block(0, 1, 8), block(0, 1, 9), block(1, 1, 9)};
+  const int64_t gap[] = {block(0, 1, 8), block(0, 1, 9), block(2, 1, 9)};
+  CHECK_OK(shuffle_seal_filter_require_block_count(filter, three, 3, 3));
+  CHECK_FAILS(shuffle_seal_filter_require_block_count(filter, three, 2, 3), SHUFFLE_SEAL_MISSING_BLOCKS, "found 2");
+  CHECK_FAILS(shuffle_seal_filter_require_blocks(filter, gap, 3), SHUFFLE_SEAL_MISSING_BLOCKS, "block 1 is missing");
+
   enum { SIZE = SHUFFLE_SEAL_INDEX_RECORD_SIZE };
   uint8_t index[2 * SIZE + 7] = {0};
-  const shuffle_seal_index_record stale = {0, 10, 20, -1, block(0, 1, 2), 2};
+  const shuffle_seal_index_record stale = {0, 10, 20, -1, block(0, 1, 2), -1};
   const shuffle_seal_index_record current = {10, 30, 40, 50, block(0, 1, 8), 8};
   CHECK_OK(shuffle_seal_index_record_write(&stale, index));
   CHECK_OK(shuffle_seal_index_record_write(&current, index + SIZE));

@@ -128,7 +128,8 @@ pub struct shuffle_seal_index_record {
 }
 
 /// Reads a Uniffle index file into `records`, which has room for `len / SHUFFLE_SEAL_INDEX_RECORD_SIZE` of them. Part
-/// of a record at the end is left out. A negative offset, length or id is `SHUFFLE_SEAL_MALFORMED`.
+/// of a record at the end is left out. A negative offset, length or id is `SHUFFLE_SEAL_MALFORMED`, except task
+/// attempt id -1, which marks a block that a server made by merging others.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shuffle_seal_index_records_read(
     index: *const u8,

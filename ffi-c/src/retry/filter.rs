@@ -70,7 +70,10 @@ pub unsafe extern "C" fn shuffle_seal_filter_retain_index(
     }
 }
 
-/// Gives `SHUFFLE_SEAL_MISSING_BLOCKS` unless each wanted task has at least one of these blocks.
+/// Gives `SHUFFLE_SEAL_MISSING_BLOCKS` unless each wanted task has at least one of these blocks, and its sequence
+/// numbers for each partition run from 0 with no gap. Order and repeats don't matter. Pass the ids from all servers of
+/// a partition together. The loss of a task's last blocks leaves no gap: `shuffle_seal_filter_require_block_count`
+/// finds that.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shuffle_seal_filter_require_blocks(
     filter: *const shuffle_seal_filter,
@@ -80,6 +83,22 @@ pub unsafe extern "C" fn shuffle_seal_filter_require_blocks(
     // SAFETY: the header's pointer contract.
     guard(|| unsafe {
         Ok(pointer::borrow("filter", filter)?.0.require_blocks(pointer::slice("block_ids", block_ids, count)?)?)
+    })
+}
+
+/// As `shuffle_seal_filter_require_blocks`, and the wanted tasks must have exactly `expected` distinct blocks in all:
+/// the sum of what they wrote to the partitions being read.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shuffle_seal_filter_require_block_count(
+    filter: *const shuffle_seal_filter,
+    block_ids: *const i64,
+    count: usize,
+    expected: u64,
+) -> shuffle_seal_result {
+    // SAFETY: the header's pointer contract.
+    guard(|| unsafe {
+        let block_ids = pointer::slice("block_ids", block_ids, count)?;
+        Ok(pointer::borrow("filter", filter)?.0.require_block_count(block_ids, expected)?)
     })
 }
 

@@ -30,7 +30,7 @@ pub const SHUFFLE_SEAL_STALE_EPOCH: shuffle_seal_result = 35;
 pub const SHUFFLE_SEAL_FUTURE_EPOCH: shuffle_seal_result = 36;
 /// The server has restarted since it was assigned, and has forgotten its results.
 pub const SHUFFLE_SEAL_RESTARTED: shuffle_seal_result = 37;
-/// A map whose status says non-empty has no block.
+/// A map whose status says non-empty has lost some or all of its blocks.
 pub const SHUFFLE_SEAL_MISSING_BLOCKS: shuffle_seal_result = 38;
 /// The shuffle cannot go on: no server is left, or the retries are used up.
 pub const SHUFFLE_SEAL_ABORTED: shuffle_seal_result = 39;
@@ -126,4 +126,14 @@ unsafe fn text<'a>(name: &str, pointer: *const c_char) -> Result<&'a str, Failur
     // SAFETY: this function's contract.
     let string = unsafe { pointer::string(name, pointer) }?;
     string.to_str().map_err(|_| Failure::invalid_argument(format_args!("`{name}` is not UTF-8: {string:?}")))
+}
+
+/// Copies an input array of UTF-8 strings.
+///
+/// # Safety
+/// As [`pointer::slice`], and as [`text`] for each element.
+unsafe fn texts(name: &str, array: *const *const c_char, count: usize) -> Result<Vec<String>, Failure> {
+    let element = format!("{name}[]");
+    // SAFETY: this function's contract.
+    unsafe { pointer::slice(name, array, count)?.iter().map(|&id| text(&element, id).map(str::to_owned)).collect() }
 }

@@ -36,7 +36,8 @@ pub trait ProposingHost: Send + Sync {
     /// the leader asks for a proposal without that server. It should give up well within the lease.
     fn advance(&self, shuffle: u32, epoch: Epoch, server: &str, proposal: &Proposal) -> Result<u64, HostError>;
 
-    /// Called once for each commit. Waiters have been woken, so tasks may be using it, or have replaced it already.
+    /// Called once for each commit. Waiters have been woken, so tasks may be using it, or have replaced it already:
+    /// its `release` can come first.
     fn committed(&self, _shuffle: u32, _assignment: &Assignment) {}
 
     /// Called once for each proposal, after its last `advance` has returned: when it has failed to commit, when a later

@@ -7,7 +7,8 @@ use shuffle_seal_retry::{Epoch, Host, HostError};
 use crate::result::Failure;
 use crate::retry::callback::{UserData, collect, required, shuffle_seal_names, succeeded};
 
-/// What a leader needs from the driver. `epoch` is always the new one.
+/// A driver that chooses a list of servers, and derives each partition's place from those that answer. `epoch` is
+/// always the new one.
 ///
 /// Callbacks return 0 for success and must not throw. They run on the leading caller's thread with no lock held, so
 /// several may run at once. Any of them may be repeated, and may still be running after its lease has run out and
@@ -16,7 +17,7 @@ use crate::retry::callback::{UserData, collect, required, shuffle_seal_names, su
 pub struct shuffle_seal_host {
     /// Passed to each callback.
     pub user_data: *mut c_void,
-    /// Unregisters all map outputs of the shuffle. Not called for epoch 0.
+    /// Unregisters all map outputs of the shuffle. Not called before a task can have written.
     pub unregister_map_outputs: Option<unsafe extern "C" fn(user_data: *mut c_void, shuffle: u32, epoch: u32) -> c_int>,
     /// Adds to `chosen` the ids of servers other than those excluded. It must not publish them: only a commit makes an
     /// assignment.

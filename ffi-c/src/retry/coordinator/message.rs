@@ -5,9 +5,10 @@ use std::ffi::{CString, c_char};
 use shuffle_seal_retry::{Assignment, Decision, FailureKind, Report, Task, TaskState};
 
 use super::Codes;
+use super::proposal::{OwnedProposal, c_string, shuffle_seal_proposal};
 use crate::pointer;
-use crate::result::Failure;
-use crate::retry::{free, handle, text};
+use crate::result::{Failure, shuffle_seal_result};
+use crate::retry::{free, handle, produce, texts};
 
 /// Kind of failure: a map could not push its blocks or report its result.
 pub const SHUFFLE_SEAL_FAILURE_WRITE: u32 = 0;
@@ -86,11 +87,7 @@ impl shuffle_seal_report {
         let mut report = Report::new(self.shuffle, self.epoch, KINDS.value("kind", self.kind)?, task);
         report.state = STATES.value("task_state", self.task_state)?;
         // SAFETY: this function's contract.
-        unsafe {
-            for &id in pointer::slice("failed_servers", self.failed_servers, self.failed_server_count)? {
-                report.failed_servers.push(text("failed_servers[]", id)?.to_owned());
-            }
-        }
+        report.failed_servers = unsafe { texts("failed_servers", self.failed_servers, self.failed_server_count) }?;
         Ok(report)
     }
 }
@@ -117,24 +114,42 @@ pub struct shuffle_seal_assignment {
 
 /// An assignment and what it points to. The caller sees only the first field.
 #[repr(C)]
-struct OwnedAssignment {
+pub(super) struct OwnedAssignment {
     visible: shuffle_seal_assignment,
     servers: Vec<shuffle_seal_server>,
     ids: Vec<CString>,
+    proposal: OwnedProposal,
+}
+
+impl OwnedAssignment {
+    pub(super) fn new(assignment: &Assignment) -> Self {
+        let ids: Vec<_> = assignment.servers.iter().map(|server| c_string(&server.id)).collect();
+        let servers: Vec<_> = (ids.iter().zip(&assignment.servers))
+            .map(|(id, server)| shuffle_seal_server { id: id.as_ptr(), incarnation: server.incarnation })
+            .collect();
+        let visible =
+            shuffle_seal_assignment { epoch: assignment.epoch, servers: servers.as_ptr(), server_count: servers.len() };
+        Self { visible, servers, ids, proposal: OwnedProposal::new(&assignment.proposal) }
+    }
 }
 
 pub(super) fn export(assignment: Assignment) -> *mut shuffle_seal_assignment {
-    let ids: Vec<_> = assignment.servers.iter().map(|server| c_string(&server.id)).collect();
-    let servers: Vec<_> = (ids.iter().zip(&assignment.servers))
-        .map(|(id, server)| shuffle_seal_server { id: id.as_ptr(), incarnation: server.incarnation })
-        .collect();
-    let visible =
-        shuffle_seal_assignment { epoch: assignment.epoch, servers: servers.as_ptr(), server_count: servers.len() };
-    handle(OwnedAssignment { visible, servers, ids }).cast()
+    handle(OwnedAssignment::new(&assignment)).cast()
 }
 
-pub(super) fn c_string(server: &str) -> CString {
-    CString::new(server).expect("server ids come from C strings")
+/// Finds what a `shuffle_seal_proposing_host` proposed, which lives as long as the assignment. It is empty for a
+/// `shuffle_seal_host`. `assignment` must be a pointer that this library gave, not one to a copy of the struct.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shuffle_seal_assignment_proposal(
+    assignment: *const shuffle_seal_assignment,
+    out: *mut *const shuffle_seal_proposal,
+) -> shuffle_seal_result {
+    // SAFETY: the header's pointer contract, and each assignment that this library gives is an `OwnedAssignment`.
+    unsafe {
+        produce(out, || {
+            Ok(&raw const pointer::borrow("assignment", assignment.cast::<OwnedAssignment>())?.proposal.visible)
+        })
+    }
 }
 
 /// Releases an assignment, with its servers and their ids. With null it does nothing.

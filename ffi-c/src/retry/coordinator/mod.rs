@@ -3,16 +3,20 @@
 pub mod config;
 pub mod host;
 pub mod message;
+pub mod proposal;
+pub mod proposing_host;
 
 use std::ffi::{c_char, c_void};
 
 use config::shuffle_seal_coordinator_config;
 use host::shuffle_seal_host;
-use message::{DECISIONS, c_string, export, shuffle_seal_assignment, shuffle_seal_report};
+use message::{DECISIONS, export, shuffle_seal_assignment, shuffle_seal_report};
+use proposal::c_string;
+use proposing_host::shuffle_seal_proposing_host;
 use shuffle_seal_retry::Coordinator;
 
 use super::callback::required;
-use super::{free, handle, produce};
+use super::{free, handle, produce, text};
 use crate::pointer;
 use crate::result::{Failure, guard, shuffle_seal_result};
 
@@ -53,8 +57,24 @@ pub unsafe extern "C" fn shuffle_seal_coordinator_new(
     }
 }
 
-/// Assigns servers to a new shuffle and advances them to epoch 0. For a known shuffle it is
-/// `shuffle_seal_coordinator_assignment`.
+/// As `shuffle_seal_coordinator_new`, for a host that places each partition itself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shuffle_seal_coordinator_with_proposals(
+    config: *const shuffle_seal_coordinator_config,
+    host: *const shuffle_seal_proposing_host,
+    out: *mut *mut shuffle_seal_coordinator,
+) -> shuffle_seal_result {
+    // SAFETY: the header's pointer contract.
+    unsafe {
+        produce(out, || {
+            let (config, host) = (pointer::borrow("config", config)?, pointer::borrow("host", host)?);
+            Ok(handle(shuffle_seal_coordinator(Coordinator::with_proposals(config.checked()?, host.checked()?)?)))
+        })
+    }
+}
+
+/// Assigns servers to a new shuffle and advances them to epoch 0. For a known shuffle it gives the newest assignment.
+/// A removed shuffle stays removed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shuffle_seal_coordinator_register(
     coordinator: *const shuffle_seal_coordinator,
@@ -63,6 +83,18 @@ pub unsafe extern "C" fn shuffle_seal_coordinator_register(
 ) -> shuffle_seal_result {
     // SAFETY: the header's pointer contract.
     unsafe { produce(out, || Ok(export(pointer::borrow("coordinator", coordinator)?.0.register(shuffle)?))) }
+}
+
+/// As `shuffle_seal_coordinator_register`, but it also takes a removed shuffle, whose epochs and task ids then go on
+/// above all that it has had. Its retries count from 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shuffle_seal_coordinator_reregister(
+    coordinator: *const shuffle_seal_coordinator,
+    shuffle: u32,
+    out: *mut *mut shuffle_seal_assignment,
+) -> shuffle_seal_result {
+    // SAFETY: the header's pointer contract.
+    unsafe { produce(out, || Ok(export(pointer::borrow("coordinator", coordinator)?.0.reregister(shuffle)?))) }
 }
 
 /// The assignment for a task that starts now. If a retry is under way, this waits for it.
@@ -74,6 +106,21 @@ pub unsafe extern "C" fn shuffle_seal_coordinator_assignment(
 ) -> shuffle_seal_result {
     // SAFETY: the header's pointer contract.
     unsafe { produce(out, || Ok(export(pointer::borrow("coordinator", coordinator)?.0.assignment(shuffle)?))) }
+}
+
+/// As `shuffle_seal_coordinator_assignment`, for a map. If it is the first to ask for either, and a server has failed
+/// or been marked healthy since the registration, the shuffle first moves to a new epoch. That is not a retry: nothing
+/// is unregistered, and no task fails. A host that calls this must not let tasks write to what registering gave.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shuffle_seal_coordinator_assignment_for_write(
+    coordinator: *const shuffle_seal_coordinator,
+    shuffle: u32,
+    out: *mut *mut shuffle_seal_assignment,
+) -> shuffle_seal_result {
+    // SAFETY: the header's pointer contract.
+    unsafe {
+        produce(out, || Ok(export(pointer::borrow("coordinator", coordinator)?.0.assignment_for_write(shuffle)?)))
+    }
 }
 
 /// Takes a write or fetch failure, and stores a `SHUFFLE_SEAL_DECISION_` in `out`. When that is to retry the stage, the
@@ -121,7 +168,21 @@ pub unsafe extern "C" fn shuffle_seal_coordinator_failed_servers(
     })
 }
 
-/// Forgets a shuffle for good, and releases its waiters. Removing an unknown shuffle does nothing.
+/// Says that a server is back, if without its data. That lifts its exclusion, also for the retries under way, and
+/// reports under the assignments committed so far no longer blame it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shuffle_seal_coordinator_mark_healthy(
+    coordinator: *const shuffle_seal_coordinator,
+    server: *const c_char,
+) -> shuffle_seal_result {
+    // SAFETY: the header's pointer contract.
+    guard(|| unsafe {
+        pointer::borrow("coordinator", coordinator)?.0.mark_healthy(text("server", server)?);
+        Ok(())
+    })
+}
+
+/// Forgets a shuffle, and releases its waiters and its proposal. Removing an unknown shuffle does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn shuffle_seal_coordinator_remove(
     coordinator: *const shuffle_seal_coordinator,

@@ -72,7 +72,7 @@ public final class Coordinator implements AutoCloseable {
 
     /**
      * Called once for each commit. Waiters have been woken, so tasks may be using it, or have
-     * replaced it already. What this throws is only logged.
+     * replaced it already: its {@code release} can come first. What this throws is only logged.
      */
     default void committed(int shuffleId, Assignment assignment) {}
 
