@@ -73,7 +73,7 @@ format:
 	$(MVN) spotless:apply
 
 clean:
-	rm -rf dist target ffi-jni/java/target spark/target benches/jmh/target tests/rig/target
+	rm -rf dist target ffi-jni/java/target spark/target benches/jmh/target
 
 ## Building
 
@@ -109,11 +109,6 @@ spark-test-jars: jni-library
 	mkdir -p dist
 	cp spark/target/shuffle-seal-spark.jar dist/
 
-build-rig: dist-c jni-library
-	$(MVN) -pl tests/rig -am -Preal-spark -DskipTests package
-	$(CXX) -std=c++17 -Wall -Wextra -Wpedantic -Werror -pthread -Iinclude tests/rig/server/main.cpp \
-		-Ldist/lib -lshuffle_seal -Wl,-rpath,"$(CURDIR)/dist/lib" -o tests/rig/target/shuffle-server
-
 ## Tests
 
 test-rust:
@@ -133,9 +128,8 @@ test-spark: spark-test-jars test-comet
 test-comet: spark-test-jars
 	jars=$$(scripts/maven-jars comet $(COMET)) && EXTRA_JARS=$$jars spark/run-tests $(COMET_SPARK) $(call TAGGED,comet)
 
-test-rig: build-rig
-	tests/rig/submit org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors \
-		--fail-if-no-tests --select-class io.shuffleseal.rig.StageRetryIT
+test-rig: dist-c
+	tests/rig/run
 
 ## Linters
 

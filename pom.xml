@@ -17,7 +17,6 @@
     <module>ffi-jni/java</module>
     <module>spark</module>
     <module>benches/jmh</module>
-    <module>tests/rig</module>
   </modules>
 
   <properties>

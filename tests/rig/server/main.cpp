@@ -1,20 +1,12 @@
-// Usage: shuffle-server FOLDER PORT fenced|unfenced
-// Listens on loopback, on any free port if PORT is 0, and prints its process id and its port.
-//
-// A connection carries one request and one reply. Each is a line of words, the first of which is the length of the
-// bytes that follow the line. A request's other words are in `answer`; a reply's is "ok" or "error".
+// Usage: shuffle-server FOLDER SOCKET fenced|unfenced
+// Prints a line once it listens. A request's words are in `answer`; a reply's is "ok" or "error".
 
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <iostream>
 #include <iterator>
 #include <sstream>
-#include <system_error>
 #include <thread>
 
+#include "../connection.hpp"
 #include "store.hpp"
 
 namespace {
@@ -33,21 +25,15 @@ std::vector<T> rest(std::istream& words) {
 
 Bytes bytes_of(const std::string& text) { return Bytes(text.begin(), text.end()); }
 
-Bytes answer(Store& store, const std::string& request) {
-  const size_t line_end = request.find('\n');
-  std::istringstream words(request.substr(0, line_end));
-  const Bytes payload = bytes_of(request.substr(line_end + 1));
-  if (line_end == std::string::npos || next<size_t>(words) != payload.size()) {
-    throw std::runtime_error("the request was cut short");
-  }
+Bytes answer(Store& store, const Message& request) {
+  std::istringstream words(request.words);
   const auto verb = next<std::string>(words);
   Shuffle& shuffle = store.shuffle(next<uint32_t>(words));
 
   if (verb == "advance") return bytes_of(std::to_string(shuffle.advance(next<uint32_t>(words))));
   if (verb == "push") {
     const auto epoch = next<uint32_t>(words);
-    const auto block_id = next<int64_t>(words);
-    shuffle.push(epoch, block_id, next<int64_t>(words), payload);
+    shuffle.push(epoch, next<int64_t>(words), request.payload);
     return {};
   }
   if (verb == "add-result" || verb == "get-result") {
@@ -67,53 +53,25 @@ Bytes answer(Store& store, const std::string& request) {
   throw std::runtime_error("unknown verb " + verb);
 }
 
-void reply(int client, const std::string& status, const Bytes& payload) {
-  std::string message = std::to_string(payload.size()) + " " + status + "\n";
-  message.append(payload.begin(), payload.end());
-  // A blocking send stops short only if the client has gone, and then nobody is left to tell.
-  send(client, message.data(), message.size(), 0);
-}
-
-void serve(Store& store, int client) {
-  std::string request;
-  char buffer[1 << 16];
-  for (ssize_t count; (count = recv(client, buffer, sizeof buffer, 0)) > 0;) request.append(buffer, count);
+void serve(Store& store, int socket) {
+  const Connection client(socket);
   try {
-    reply(client, "ok", answer(store, request));
+    client.send({"ok", answer(store, client.receive())});
   } catch (const std::exception& error) {
-    reply(client, "error", bytes_of(error.what()));
+    client.send({"error", bytes_of(error.what())});
   }
-  close(client);
-}
-
-int checked(int result, const char* call) {
-  if (result < 0) throw std::system_error(errno, std::generic_category(), call);
-  return result;
-}
-
-int listen_on_loopback(uint16_t port) {
-  const int listener = checked(socket(AF_INET, SOCK_STREAM, 0), "socket");
-  const int reuse = 1;  // A restarted server needs its old port at once.
-  checked(setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &reuse, sizeof reuse), "setsockopt");
-  sockaddr_in address{};
-  address.sin_family = AF_INET;
-  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-  address.sin_port = htons(port);
-  socklen_t size = sizeof address;
-  checked(bind(listener, reinterpret_cast<sockaddr*>(&address), size), "bind");
-  checked(listen(listener, SOMAXCONN), "listen");
-  checked(getsockname(listener, reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
-  std::cout << getpid() << ' ' << ntohs(address.sin_port) << std::endl;
-  return listener;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 4) throw std::runtime_error("usage: shuffle-server FOLDER PORT fenced|unfenced");
-  std::signal(SIGPIPE, SIG_IGN);
+  if (argc != 4) throw std::runtime_error("usage: shuffle-server FOLDER SOCKET fenced|unfenced");
   Store store(argv[1], std::string(argv[3]) != "unfenced");
-  const int listener = listen_on_loopback(std::stoi(argv[2]));
+  const int listener = checked(socket(AF_UNIX, SOCK_STREAM, 0), "socket");
+  unlink(argv[2]);  // A killed server leaves it behind.
+  open_at(listener, argv[2], bind);
+  checked(listen(listener, SOMAXCONN), "listen");
+  std::cout << "listening" << std::endl;
   for (;;) {
     const int client = accept(listener, nullptr, nullptr);
     if (client >= 0) std::thread(serve, std::ref(store), client).detach();

@@ -1,38 +1,15 @@
-// A shuffle server's state: a gate and a folder for each shuffle. Every use of the C ABI is in this file.
+// A shuffle server's state: a gate and a folder for each shuffle.
 #pragma once
-
-#include <shuffle_seal.h>
 
 #include <filesystem>
 #include <fstream>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-using Bytes = std::vector<uint8_t>;
-
-inline void check(shuffle_seal_result result) {
-  if (result != SHUFFLE_SEAL_OK) {
-    throw std::runtime_error("code " + std::to_string(result) + ": " + shuffle_seal_last_error());
-  }
-}
-
-template <class T>
-using Owned = std::unique_ptr<T, void (*)(T*)>;
-
-// Calls a constructor of the C ABI, whose last parameter receives the handle.
-template <class T, class New, class... Arguments>
-Owned<T> make(New create, void (*release)(T*), Arguments... arguments) {
-  T* handle = nullptr;
-  check(create(arguments..., &handle));
-  return {handle, release};
-}
-
-// Clients use the same one, as BlockLayout.DEFAULT.
-constexpr shuffle_seal_block_layout LAYOUT{18, 24, 21};
+#include "../abi.hpp"
 
 class Shuffle {
  public:
@@ -51,7 +28,7 @@ class Shuffle {
     return incarnation;
   }
 
-  void push(uint32_t epoch, int64_t block_id, int64_t crc, const Bytes& block) {
+  void push(uint32_t epoch, int64_t block_id, const Bytes& block) {
     check(shuffle_seal_gate_admit_write(gate_.get(), fence(epoch)));
     // If the epoch ends right here, the block lands after the purge. That is what the filter is for.
     shuffle_seal_block_parts id;
@@ -60,7 +37,7 @@ class Shuffle {
 
     std::lock_guard lock(mutex_);
     const int64_t offset = append(file(id.partition, "data"), block);
-    const shuffle_seal_index_record record{offset, length, length, crc, block_id, id.task};
+    const shuffle_seal_index_record record{offset, length, length, NO_CRC, block_id, id.task};
     Bytes stored(SHUFFLE_SEAL_INDEX_RECORD_SIZE);
     check(shuffle_seal_index_record_write(&record, stored.data()));
     append(file(id.partition, "index"), stored);
@@ -77,7 +54,7 @@ class Shuffle {
     return Bytes(bitmap.data, bitmap.data + bitmap.len);
   }
 
-  // Files are read without the gate: a reader checks the index against the result, and each block against its CRC.
+  // Files are read without the gate: a reader checks the index against the result.
   Bytes index(uint32_t partition) {
     std::ifstream in(file(partition, "index"), std::ios::binary);
     return Bytes(std::istreambuf_iterator<char>(in), {});
@@ -102,6 +79,8 @@ class Shuffle {
   }
 
  private:
+  static constexpr int64_t NO_CRC = -1;
+
   // Only a rename: the reaper's thread does the deleting. The lock keeps a block and its record on the same side.
   static int purge(void* user_data) {
     auto& self = *static_cast<Shuffle*>(user_data);
