@@ -51,8 +51,8 @@ check: check-emulated check-sanitizers check-retry-model check-retry-kills check
 demo: spark-test-jars
 	@$(call SPARK_MAIN,live.Demo)
 
-demo-retry: build-rig
-	@tests/rig/submit io.shuffleseal.rig.Demo
+demo-retry: uniffle-test-jars
+	@uniffle/run-main io.shuffleseal.uniffle.Demo
 
 bench: build-c bench-kernel bench-java bench-spark bench-retry
 	"$$(scripts/python-env plots matplotlib==3.10.8)/bin/python" benches/report/main.py target \
@@ -73,7 +73,7 @@ format:
 	$(MVN) spotless:apply
 
 clean:
-	rm -rf dist target ffi-jni/java/target spark/target uniffle/target benches/jmh/target tests/rig/target
+	rm -rf dist target ffi-jni/java/target spark/target uniffle/target benches/jmh/target
 
 ## Building
 
@@ -118,11 +118,6 @@ uniffle-test-jars: jni-library
 	mkdir -p dist
 	cp uniffle/target/shuffle-seal-uniffle.jar dist/
 
-build-rig: dist-c jni-library
-	$(MVN) -pl tests/rig -am -Preal-spark -DskipTests package
-	$(CXX) -std=c++17 -Wall -Wextra -Wpedantic -Werror -pthread -Iinclude tests/rig/server/main.cpp \
-		-Ldist/lib -lshuffle_seal -Wl,-rpath,"$(CURDIR)/dist/lib" -o tests/rig/target/shuffle-server
-
 ## Tests
 
 test-rust:
@@ -146,9 +141,8 @@ test-comet: spark-test-jars
 test-uniffle: uniffle-test-jars
 	uniffle/run-tests
 
-test-rig: build-rig
-	tests/rig/submit org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors \
-		--fail-if-no-tests --select-class io.shuffleseal.rig.StageRetryIT
+test-rig: dist-c
+	tests/rig/run
 
 ## Linters
 
@@ -258,7 +252,7 @@ audit:
 fuzz:
 	tests/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-campaign: campaign-offline campaign-live campaign-files campaign-queries
+campaign: campaign-offline campaign-live campaign-files campaign-queries campaign-uniffle
 
 campaign-offline: spark-test-jars
 	$(call SPARK_MAIN,campaign.OfflineCampaign,--driver-java-options '$(FULL_JIT)')
@@ -271,6 +265,9 @@ campaign-files: spark-test-jars
 
 campaign-queries: spark-test-jars
 	$(call SPARK_MAIN,campaign.QueryCampaign,--driver-java-options '$(FULL_JIT)') $(QUERIES)
+
+campaign-uniffle: uniffle-test-jars
+	uniffle/run-main io.shuffleseal.uniffle.Comparison
 
 ## Benchmarks
 
@@ -299,6 +296,9 @@ bench-ledger: spark-test-jars
 
 bench-long-run: spark-test-jars
 	$(call SPARK_MAIN,bench.LongRunBenchmark,--driver-java-options '$(FULL_JIT)')
+
+bench-uniffle: uniffle-test-jars
+	DRIVER_JAVA_OPTIONS='$(FULL_JIT)' uniffle/run-main io.shuffleseal.uniffle.Benchmark $(JOB_RUNS)
 
 bench-retry:
 	mkdir -p target/bench

@@ -18,7 +18,6 @@
     <module>spark</module>
     <module>uniffle</module>
     <module>benches/jmh</module>
-    <module>tests/rig</module>
   </modules>
 
   <properties>

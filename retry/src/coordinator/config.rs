@@ -8,7 +8,8 @@ use crate::{BlockLayout, Error, ErrorKind, TaskIds};
 pub enum Strategy {
     /// Never: stage retry is switched off for this kind.
     Off,
-    /// When a task is on its last attempt, or has failed [`Config::max_failures`] times. A checksum mismatch does not
+    /// When a task is on its last attempt, or has failed [`Config::max_failures`] times. A checksum mismatch or a loss
+    /// does not
     /// wait for that.
     AtMaxFailures,
     /// On the first report.
@@ -21,7 +22,7 @@ pub enum Strategy {
 pub struct Config {
     /// For write failures. Default: [`Strategy::AtMaxFailures`].
     pub on_write_failure: Strategy,
-    /// For fetch failures and checksum mismatches. Default: [`Strategy::AtMaxFailures`].
+    /// For all but write failures. Default: [`Strategy::AtMaxFailures`].
     pub on_fetch_failure: Strategy,
     /// `spark.task.maxFailures`. Default: 4.
     pub max_failures: u32,

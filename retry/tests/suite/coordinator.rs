@@ -81,6 +81,8 @@ fn each_kind_follows_its_own_strategy() {
         (Fetch, AtOnce, Some(0)),
         (ChecksumMismatch, Off, None),
         (ChecksumMismatch, AtMaxFailures, Some(0)),
+        (Lost, Off, None),
+        (Lost, AtMaxFailures, Some(0)),
     ] {
         let other = if strategy == Off { AtOnce } else { Off };
         let cluster = Cluster::with(|config| {

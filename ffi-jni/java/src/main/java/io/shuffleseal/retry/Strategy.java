@@ -6,7 +6,7 @@ public enum Strategy {
   OFF,
   /**
    * When a task is on its last attempt, or has failed {@code spark.task.maxFailures} times. A
-   * checksum mismatch does not wait for that.
+   * checksum mismatch or a loss does not wait for that.
    */
   AT_MAX_FAILURES,
   /** On the first report. */
