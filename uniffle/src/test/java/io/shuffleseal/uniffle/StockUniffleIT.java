@@ -1,11 +1,13 @@
 package io.shuffleseal.uniffle;
 
 import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.shuffleseal.spark.internal.status.Internals;
 import io.shuffleseal.spark.live.App;
 import io.shuffleseal.spark.live.Await;
 import io.shuffleseal.uniffle.cluster.Cluster;
@@ -15,18 +17,28 @@ import io.shuffleseal.uniffle.cluster.Strikes;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.ShuffleDependency;
+import org.apache.spark.ShuffleStatus;
+import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.shuffle.RssShuffleHandle;
+import org.apache.spark.shuffle.RssSparkShuffleUtils;
+import org.apache.uniffle.client.api.ShuffleWriteClient;
+import org.apache.uniffle.common.ShuffleServerInfo;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestInstance.Lifecycle;
 import org.junit.jupiter.api.function.Executable;
 import scala.Tuple2;
 
@@ -39,6 +51,7 @@ class StockUniffleIT {
   private static final int MAPS = 4;
   private static final int PARTITIONS = 6;
   private static final int SERVERS = 3;
+  private static final int BLOCKS = MAPS * PARTITIONS;
 
   // Neither message names the server.
   private static final String SEND_FAILED = "RssSendFailedException: Fail to send the block";
@@ -48,16 +61,8 @@ class StockUniffleIT {
   private static App app;
 
   @BeforeAll
-  static void start() {
+  static void startCluster() {
     cluster = Cluster.start(SERVERS);
-    app =
-        App.start(
-            cluster
-                .configure(App.cluster(2))
-                .set("spark.shuffle.manager", "org.apache.spark.shuffle.RssShuffleManager")
-                // Another try would meet the same fault, after the same wait.
-                .set("spark.task.maxFailures", "1"),
-            2);
   }
 
   @AfterEach
@@ -67,152 +72,301 @@ class StockUniffleIT {
   }
 
   @AfterAll
-  static void stop() {
-    try {
-      if (app != null) {
-        app.close();
-      }
-    } finally {
-      if (cluster != null) {
-        cluster.close();
-      }
+  static void stopCluster() {
+    if (cluster != null) {
+      cluster.close();
     }
   }
 
-  @Test
-  void aHealthyJobGetsEveryRowThroughEveryServer() {
-    Shuffle shuffle = new Shuffle();
+  @Nested
+  @TestInstance(Lifecycle.PER_CLASS)
+  class WithOneReplica {
+    @BeforeAll
+    void start() {
+      startApp(App.cluster(2), 2);
+    }
 
-    assertEquals(allRows(), shuffle.read());
-    for (int server = 0; server < SERVERS; server++) {
-      assertEquals(MAPS * PARTITIONS / SERVERS, shuffle.blockIds(server).size());
+    @AfterAll
+    void stop() {
+      stopApp();
+    }
+
+    @Test
+    void aHealthyJobGetsEveryRowThroughEveryServer() {
+      Shuffle shuffle = new Shuffle();
+
+      assertEquals(allRows(), shuffle.read());
+      for (int server = 0; server < SERVERS; server++) {
+        assertEquals(BLOCKS / SERVERS, shuffle.blockIds(server).size());
+      }
+    }
+
+    @Test
+    void unregisteringFreesThatShuffleAlone() {
+      Shuffle kept = new Shuffle().written();
+      Shuffle freed = new Shuffle().written();
+
+      freed.free();
+
+      assertEquals(allRows(), kept.read());
+    }
+
+    @Test
+    void anUnregisteredShuffleReadsAsEmptyAndTakesNoPush() {
+      Shuffle shuffle = new Shuffle().written();
+      shuffle.free();
+      assertEquals(0, shuffle.read().size());
+
+      app.tracker().unregisterAllMapAndMergeOutput(shuffle.handle.getShuffleId());
+      assertFails(SEND_FAILED, shuffle::read);
+    }
+
+    @Test
+    void anExcludedServerIsNotAssigned() {
+      assertEquals(new HashSet<>(Arrays.asList(cluster.id(0), cluster.id(2))), assignedWithout(1));
+    }
+
+    @Test
+    void aDeadServerIsStillAssigned() {
+      cluster.kill(0);
+
+      assertFails("UNAVAILABLE", Shuffle::new);
+    }
+
+    @Test
+    void aKillBeforeTheWriteFailsTheJob() {
+      Shuffle shuffle = new Shuffle();
+      cluster.kill(0);
+
+      assertFails(SEND_FAILED, shuffle::read);
+    }
+
+    @Test
+    void aKillBeforeTheReadFailsTheJob() {
+      Shuffle shuffle = new Shuffle().written();
+      cluster.kill(1);
+
+      assertFails(FETCH_FAILED, shuffle::read);
+    }
+
+    @Test
+    void aRestartBeforeTheWriteFailsTheJob() {
+      Shuffle shuffle = new Shuffle();
+      restart(2);
+
+      assertFails(SEND_FAILED, shuffle::read);
+    }
+
+    @Test
+    void aRestartBeforeTheReadFailsTheJobWhileTheServerKnowsNoShuffleOfTheApplication() {
+      Shuffle shuffle = new Shuffle().written();
+      restart(0);
+
+      assertFalse(shuffle.isOn(0));
+      assertFails(FETCH_FAILED, shuffle::read);
+    }
+
+    @Test
+    void aRestartBeforeTheReadLosesRowsSilentlyOnceAnotherShuffleIsRegistered() {
+      Shuffle shuffle = new Shuffle().written();
+      restart(0);
+      assertEquals(allRows(), new Shuffle().read());
+
+      assertEquals(ROWS - ROWS / SERVERS, shuffle.read().size());
+    }
+
+    @Test
+    void aPauseBeforeTheWriteFailsTheJob() {
+      Shuffle shuffle = new Shuffle();
+      cluster.pause(1);
+
+      assertFails(SEND_FAILED, shuffle::read);
+    }
+
+    @Test
+    void aPauseBeforeTheReadFailsTheJobAndLosesNoData() {
+      Shuffle shuffle = new Shuffle().written();
+      cluster.pause(2);
+      assertFails(FETCH_FAILED, shuffle::read);
+
+      cluster.resume(2);
+      assertEquals(allRows(), shuffle.read());
+    }
+
+    @Test
+    void aLostPushFailsTheRead() {
+      String victim = cluster.id(1);
+      Strikes strikes = PushFault.LOST.once(app, push -> push.serverId.equals(victim));
+      Shuffle shuffle = new Shuffle();
+
+      assertFails("Blocks read inconsistent", shuffle::read);
+      assertEquals(1, strikes.count());
+      assertEquals((MAPS - 1) * PARTITIONS / SERVERS, shuffle.blockIds(1).size());
+    }
+
+    @Test
+    void pushesThatAreStoredTwiceAreReadOnce() {
+      Strikes strikes = PushFault.STORED_TWICE.always(app, push -> push.blockIds.containsKey(0));
+      Shuffle shuffle = new Shuffle();
+
+      assertEquals(allRows(), shuffle.read());
+      assertEquals(MAPS, strikes.count());
+      List<Long> stored = shuffle.blockIds();
+      assertEquals(BLOCKS, new HashSet<>(stored).size());
+      // Later servers drop a block that they still have in memory.
+      int duplicates = cluster.release().startsWith("0.9.") ? BLOCKS / SERVERS : 0;
+      assertEquals(BLOCKS + duplicates, stored.size());
+    }
+
+    @Test
+    void aLostReportLosesRowsSilently() {
+      Strikes strikes = PushFault.REPORT_LOST.once(app, push -> true);
+
+      assertEquals(ROWS - ROWS / MAPS / SERVERS, new Shuffle().read().size());
+      assertEquals(1, strikes.count());
+    }
+
+    @Test
+    void aDamagedStatusLosesRowsSilently() {
+      Shuffle shuffle = new Shuffle().written();
+      ShuffleStatus record =
+          app.tracker().shuffleStatuses().get(shuffle.handle.getShuffleId()).get();
+      Internals.flip(record.mapStatuses()[0], 0);
+      record.invalidateSerializedMapOutputStatusCache();
+      app.tracker().incrementEpoch();
+
+      assertEquals(ROWS - ROWS / BLOCKS, shuffle.read().size());
+    }
+
+    @Test
+    void aResetEndsEveryFault() {
+      Strikes strikes = PushFault.LOST.always(app, push -> true);
+      cluster.kill(0);
+      cluster.pause(1);
+
+      cluster.reset(app);
+
+      assertEquals(allRows(), new Shuffle().read());
+      assertEquals(0, strikes.count());
     }
   }
 
-  @Test
-  void unregisteringFreesThatShuffleAlone() {
-    Shuffle kept = new Shuffle().written();
-    Shuffle freed = new Shuffle().written();
-    assertTrue(IntStream.range(0, SERVERS).allMatch(freed::isOn));
+  /** A block goes to two of its three servers, and to the third if one of those refuses. */
+  @Nested
+  @TestInstance(Lifecycle.PER_CLASS)
+  class WithThreeReplicas {
+    @BeforeAll
+    void start() {
+      startApp(
+          App.local()
+              .set("spark.rss.data.replica", "3")
+              .set("spark.rss.data.replica.write", "2")
+              .set("spark.rss.data.replica.read", "2"),
+          0);
+    }
 
-    app.spark.env().shuffleManager().unregisterShuffle(freed.handle.getShuffleId());
+    @AfterAll
+    void stop() {
+      stopApp();
+    }
 
-    Await.until("it is freed", () -> IntStream.range(0, SERVERS).noneMatch(freed::isOn));
-    assertEquals(allRows(), kept.read());
+    @Test
+    void aHealthyJobStoresEachBlockTwice() {
+      Shuffle shuffle = new Shuffle();
+
+      assertEquals(allRows(), shuffle.read());
+      for (int server = 0; server < SERVERS; server++) {
+        assertEquals(2 * BLOCKS / SERVERS, shuffle.blockIds(server).size());
+      }
+    }
+
+    @Test
+    void anExclusionThatLeavesTwoServersIsRefused() {
+      assertFails("There isn't enough shuffle servers", () -> assignedWithout(1));
+    }
+
+    /**
+     * With more partitions the dead server would be the third choice of some blocks. The client
+     * gives up its second round of pushes at the first refusal, so a race would decide the job.
+     */
+    @Test
+    void aKillBeforeTheWriteMovesAPartitionToItsThirdServer() {
+      Shuffle shuffle = new Shuffle(1);
+      cluster.kill(shuffle.server(0));
+
+      assertEquals(allRows(), shuffle.read());
+      assertEquals(MAPS, shuffle.blockIds(shuffle.server(2)).size());
+    }
+
+    @Test
+    void theReadSurvivesOneKillAndNotTwo() {
+      Shuffle shuffle = new Shuffle().written();
+      cluster.kill(1);
+      assertEquals(allRows(), shuffle.read());
+
+      cluster.kill(2);
+      assertFails(FETCH_FAILED, shuffle::read);
+    }
+
+    @Test
+    void aRestartBeforeTheReadLosesNoRows() {
+      Shuffle shuffle = new Shuffle().written();
+      restart(0);
+      assertEquals(allRows(), new Shuffle().read());
+
+      assertFalse(shuffle.isOn(0));
+      assertEquals(allRows(), shuffle.read());
+    }
+
+    @Test
+    void pushesThatOneServerLosesAreReadFromAnother() {
+      String victim = cluster.id(1);
+      PushFault.LOST.always(app, push -> push.serverId.equals(victim));
+      Shuffle shuffle = new Shuffle();
+
+      assertEquals(allRows(), shuffle.read());
+      assertFalse(shuffle.isOn(1));
+    }
   }
 
-  @Test
-  void aDeadServerIsStillAssigned() {
-    cluster.kill(0);
-
-    assertFails("UNAVAILABLE", Shuffle::new);
+  private static void startApp(SparkConf conf, int executors) {
+    app =
+        App.start(
+            cluster
+                .configure(conf)
+                .set("spark.shuffle.manager", "org.apache.spark.shuffle.RssShuffleManager")
+                // Another try would meet the same fault, after the same wait.
+                .set("spark.task.maxFailures", "1"),
+            executors);
+    cluster.warmUp(app);
   }
 
-  @Test
-  void aKillBeforeTheWriteFailsTheJob() {
-    Shuffle shuffle = new Shuffle();
-    cluster.kill(0);
-
-    assertFails(SEND_FAILED, shuffle::read);
+  private static void stopApp() {
+    if (app != null) {
+      app.close();
+      app = null;
+    }
   }
 
-  @Test
-  void aKillBeforeTheReadFailsTheJob() {
-    Shuffle shuffle = new Shuffle().written();
-    cluster.kill(1);
-
-    assertFails(FETCH_FAILED, shuffle::read);
-  }
-
-  @Test
-  void aRestartBeforeTheWriteFailsTheJob() {
-    Shuffle shuffle = new Shuffle();
-    restart(2);
-
-    assertFails(SEND_FAILED, shuffle::read);
-  }
-
-  @Test
-  void aRestartBeforeTheReadFailsTheJobWhileTheServerKnowsNoShuffleOfTheApplication() {
-    Shuffle shuffle = new Shuffle().written();
-    restart(0);
-
-    assertFalse(shuffle.isOn(0));
-    assertFails(FETCH_FAILED, shuffle::read);
-  }
-
-  @Test
-  void aRestartBeforeTheReadLosesRowsSilentlyOnceAnotherShuffleIsRegistered() {
-    Shuffle shuffle = new Shuffle().written();
-    restart(0);
-    assertEquals(allRows(), new Shuffle().read());
-
-    assertEquals(ROWS - ROWS / SERVERS, shuffle.read().size());
-  }
-
-  @Test
-  void aPauseBeforeTheWriteFailsTheJob() {
-    Shuffle shuffle = new Shuffle();
-    cluster.pause(1);
-
-    assertFails(SEND_FAILED, shuffle::read);
-  }
-
-  @Test
-  void aPauseBeforeTheReadFailsTheJobAndLosesNoData() {
-    Shuffle shuffle = new Shuffle().written();
-    cluster.pause(2);
-    assertFails(FETCH_FAILED, shuffle::read);
-
-    cluster.resume(2);
-    assertEquals(allRows(), shuffle.read());
-  }
-
-  @Test
-  void aLostPushFailsTheRead() {
-    String victim = cluster.id(1);
-    Strikes strikes = PushFault.LOST.once(app, push -> push.serverId.equals(victim));
-    Shuffle shuffle = new Shuffle();
-
-    assertFails("Blocks read inconsistent", shuffle::read);
-    assertEquals(1, strikes.count());
-    assertEquals((MAPS - 1) * PARTITIONS / SERVERS, shuffle.blockIds(1).size());
-  }
-
-  @Test
-  void pushesThatAreStoredTwiceAreReadOnce() {
-    Strikes strikes = PushFault.STORED_TWICE.always(app, push -> push.blockIds.containsKey(0));
-    Shuffle shuffle = new Shuffle();
-
-    assertEquals(allRows(), shuffle.read());
-    assertEquals(MAPS, strikes.count());
-    List<Long> stored =
-        IntStream.range(0, SERVERS)
-            .boxed()
-            .flatMap(i -> shuffle.blockIds(i).stream())
-            .collect(toList());
-    assertEquals(MAPS * PARTITIONS, new HashSet<>(stored).size());
-    assertEquals(MAPS * PARTITIONS + MAPS * PARTITIONS / SERVERS, stored.size());
-  }
-
-  @Test
-  void aLostReportLosesRowsSilently() {
-    Strikes strikes = PushFault.REPORT_LOST.once(app, push -> true);
-
-    assertEquals(ROWS - ROWS / MAPS / SERVERS, new Shuffle().read().size());
-    assertEquals(1, strikes.count());
-  }
-
-  @Test
-  void aResetEndsEveryFault() {
-    Strikes strikes = PushFault.LOST.always(app, push -> true);
-    cluster.kill(0);
-    cluster.pause(1);
-
-    cluster.reset(app);
-
-    assertEquals(allRows(), new Shuffle().read());
-    assertEquals(0, strikes.count());
+  /** The ids of the servers that the coordinator assigns when the client calls one faulty. */
+  private static Set<String> assignedWithout(int server) {
+    ShuffleWriteClient client =
+        (ShuffleWriteClient) Internals.get(app.spark.env().shuffleManager(), "shuffleWriteClient");
+    return client
+        .getShuffleAssignments(
+            "an-application",
+            /* shuffleId= */ 0,
+            PARTITIONS,
+            /* partitionNumPerRange= */ 1,
+            RssSparkShuffleUtils.getAssignmentTags(app.spark.getConf()),
+            SERVERS,
+            /* estimateTaskConcurrency= */ 1,
+            Collections.singleton(cluster.id(server)))
+        .getServerToPartitionRanges()
+        .keySet()
+        .stream()
+        .map(ShuffleServerInfo::getId)
+        .collect(toSet());
   }
 
   /** A heartbeat may have been refused meanwhile, and then gRPC would not try again at once. */
@@ -233,14 +387,29 @@ class StockUniffleIT {
 
   /** A registered shuffle, in which each map has as many rows for each partition. */
   private static final class Shuffle {
-    final JavaPairRDD<Integer, Integer> rows =
-        app.spark
-            .parallelize(allRows(), MAPS)
-            .mapToPair(row -> new Tuple2<>(row, row))
-            .partitionBy(new HashPartitioner(PARTITIONS));
-    final RssShuffleHandle<?, ?, ?> handle =
-        (RssShuffleHandle<?, ?, ?>)
-            ((ShuffleDependency<?, ?, ?>) rows.rdd().dependencies().head()).shuffleHandle();
+    final JavaPairRDD<Integer, Integer> rows;
+    final RssShuffleHandle<?, ?, ?> handle;
+
+    Shuffle() {
+      this(PARTITIONS);
+    }
+
+    Shuffle(int partitions) {
+      rows =
+          app.spark
+              .parallelize(allRows(), MAPS)
+              .mapToPair(row -> new Tuple2<>(row, row))
+              .partitionBy(new HashPartitioner(partitions));
+      handle =
+          (RssShuffleHandle<?, ?, ?>)
+              ((ShuffleDependency<?, ?, ?>) rows.rdd().dependencies().head()).shuffleHandle();
+    }
+
+    /** The server of one replica of the first partition. */
+    int server(int replica) {
+      String id = handle.getPartitionToServers().get(0).get(replica).getId();
+      return IntStream.range(0, SERVERS).filter(i -> cluster.id(i).equals(id)).findAny().getAsInt();
+    }
 
     Shuffle written() {
       assertEquals(ROWS, rows.count());
@@ -251,6 +420,19 @@ class StockUniffleIT {
       List<Integer> values = new ArrayList<>(rows.values().collect());
       Collections.sort(values);
       return values;
+    }
+
+    /** Unregisters it from the servers, and leaves Spark's record of it. */
+    void free() {
+      assertTrue(IntStream.range(0, SERVERS).allMatch(this::isOn));
+      app.spark.env().shuffleManager().unregisterShuffle(handle.getShuffleId());
+      Await.until("it is freed", () -> blockIds().isEmpty());
+    }
+
+    List<Long> blockIds() {
+      List<Long> ids = new ArrayList<>();
+      IntStream.range(0, SERVERS).forEach(server -> ids.addAll(blockIds(server)));
+      return ids;
     }
 
     List<Long> blockIds(int server) {

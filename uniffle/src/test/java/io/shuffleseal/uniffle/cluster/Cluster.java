@@ -27,6 +27,9 @@ public interface Cluster extends AutoCloseable {
         : new InstalledCluster(Paths.get(home), servers);
   }
 
+  /** The version of Uniffle that the servers are, or that they stand in for. */
+  String release();
+
   int size();
 
   int coordinatorPort();
@@ -69,6 +72,20 @@ public interface Cluster extends AutoCloseable {
         .set("spark.rss.client.assignment.retry.times", "1")
         .set("spark.rss.client.assignment.retry.interval", "100")
         .set("spark.rss.client.unregister.request.timeout.sec", "5");
+  }
+
+  /**
+   * Lets each JVM of a new application make its first call at leisure. On a busy machine, loading
+   * gRPC takes longer than {@link #configure} allows a call.
+   */
+  default void warmUp(App app) {
+    int port = port(0);
+    Inspector.warmUp(port);
+    app.onEachExecutor(
+        () -> {
+          Inspector.warmUp(port);
+          return true;
+        });
   }
 
   /**

@@ -8,8 +8,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.shuffle.RssShuffleManager;
+import org.apache.spark.shuffle.ShuffleManager;
 import org.apache.uniffle.client.api.ShuffleServerClient;
 import org.apache.uniffle.client.factory.ShuffleServerClientFactory;
+import org.apache.uniffle.client.impl.ShuffleWriteClientImpl;
 import org.apache.uniffle.common.ShuffleServerInfo;
 
 /** The cache in which Uniffle keeps a JVM's one connection to each shuffle server. */
@@ -38,6 +42,20 @@ public final class Connections {
 
   private static void dropHere() {
     ShuffleServerClientFactory.getInstance().cleanupCache();
+    forgetFailures();
+  }
+
+  /** With replicas, a client passes over a server whose last push failed while others will do. */
+  private static void forgetFailures() {
+    ShuffleManager manager = SparkEnv.get().shuffleManager();
+    Object client =
+        manager instanceof RssShuffleManager ? Internals.get(manager, "shuffleWriteClient") : null;
+    if (client instanceof ShuffleWriteClientImpl) {
+      Set<?> failed = (Set<?>) Internals.get(client, "defectiveServers");
+      if (failed != null) {
+        failed.clear();
+      }
+    }
   }
 
   /** Wraps this JVM's connections, both present and future. */

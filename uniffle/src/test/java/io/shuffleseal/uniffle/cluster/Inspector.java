@@ -47,6 +47,11 @@ final class Inspector {
     return ids;
   }
 
+  /** A call that changes nothing, and waits for as long as Uniffle does by default. */
+  static void warmUp(int port) {
+    blockIds(port, "warm-up", 0, 1);
+  }
+
   static List<String> offeredServers(int coordinatorPort) {
     List<String> ids = new ArrayList<>();
     CoordinatorGrpcClient coordinator = new CoordinatorGrpcClient(Cluster.HOST, coordinatorPort);

@@ -10,16 +10,30 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Starts the programs of a binary distribution of Uniffle, and writes nothing into it. Its own
  * scripts would detach them, and size them for a machine of their own.
  */
 final class Installation {
+  private static final Pattern SERVER_JAR = Pattern.compile("shuffle-server-(.+)\\.jar");
+
   private final Path home;
 
   Installation(Path home) {
     this.home = home;
+  }
+
+  String release() {
+    for (String jar : jars("server").toFile().list()) {
+      Matcher name = SERVER_JAR.matcher(jar);
+      if (name.matches()) {
+        return name.group(1);
+      }
+    }
+    throw new IllegalArgumentException("There is no " + SERVER_JAR + " in " + jars("server"));
   }
 
   Daemon startCoordinator(Path folder, int port) {
@@ -87,13 +101,17 @@ final class Installation {
     }
   }
 
-  /** A distribution may leave Hadoop to the machine, so Spark's comes after its own jars. */
-  private String classPath(String program) throws IOException {
+  private Path jars(String program) {
     Path jars = home.resolve("jars").resolve(program);
     if (!Files.isDirectory(jars)) {
       throw new IllegalArgumentException("UNIFFLE_HOME must have the folder " + jars);
     }
-    StringBuilder path = new StringBuilder(jars + "/*");
+    return jars;
+  }
+
+  /** A distribution may leave Hadoop to the machine, so Spark's comes after its own jars. */
+  private String classPath(String program) throws IOException {
+    StringBuilder path = new StringBuilder(jars(program) + "/*");
     try (DirectoryStream<Path> hadoop =
         Files.newDirectoryStream(
             Paths.get(System.getenv("SPARK_HOME"), "jars"),

@@ -40,8 +40,8 @@ final class InstalledCluster implements Cluster {
 
   private void awaitReady(int server) {
     servers[server].awaitListening();
-    // A new server's first answer is slow, and this call waits longer than a scenario's would.
-    Inspector.blockIds(ports[server], "warm-up", 0, 1);
+    // A new server's first answer is slow.
+    Inspector.warmUp(ports[server]);
     Await.until(
         "the coordinator offers " + id(server),
         () -> Inspector.offeredServers(coordinatorPort).contains(id(server)));
@@ -54,6 +54,11 @@ final class InstalledCluster implements Cluster {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  @Override
+  public String release() {
+    return installation.release();
   }
 
   @Override

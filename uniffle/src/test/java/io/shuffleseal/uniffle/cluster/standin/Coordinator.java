@@ -4,10 +4,13 @@ import static io.shuffleseal.uniffle.cluster.standin.ShuffleServer.answer;
 
 import io.grpc.stub.StreamObserver;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import org.apache.uniffle.common.ClientType;
+import org.apache.uniffle.common.util.Constants;
 import org.apache.uniffle.proto.CoordinatorServerGrpc.CoordinatorServerImplBase;
 import org.apache.uniffle.proto.RssProtos.AppHeartBeatRequest;
 import org.apache.uniffle.proto.RssProtos.AppHeartBeatResponse;
@@ -26,6 +29,9 @@ import org.apache.uniffle.shaded.com.google.protobuf.Empty;
 
 /** Deals partitions to servers in turn. Replies that set no status say SUCCESS. */
 final class Coordinator extends CoordinatorServerImplBase {
+  private static final List<String> SERVER_TAGS =
+      Arrays.asList(Constants.SHUFFLE_SERVER_VERSION, ClientType.GRPC.name());
+
   private final Supplier<List<ShuffleServerId>> offered;
   private final AtomicInteger assignments = new AtomicInteger();
 
@@ -45,7 +51,9 @@ final class Coordinator extends CoordinatorServerImplBase {
     }
     List<ShuffleServerId> servers = new ArrayList<>(offered.get());
     servers.removeIf(server -> request.getFaultyServerIdsList().contains(server.getId()));
-    if (servers.isEmpty() || servers.size() < request.getDataReplica()) {
+    if (!SERVER_TAGS.containsAll(request.getRequireTagsList())
+        || servers.isEmpty()
+        || servers.size() < request.getDataReplica()) {
       return refusal("There isn't enough shuffle servers");
     }
     // The real order follows the servers' load, so no scenario may count on one.

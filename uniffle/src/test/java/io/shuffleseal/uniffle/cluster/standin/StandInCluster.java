@@ -43,6 +43,11 @@ public final class StandInCluster implements Cluster {
   }
 
   @Override
+  public String release() {
+    return "0.9.2";
+  }
+
+  @Override
   public int size() {
     return servers.length;
   }
