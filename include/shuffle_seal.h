@@ -95,6 +95,11 @@
 #define SHUFFLE_SEAL_FAILURE_CHECKSUM_MISMATCH 2
 
 /**
+ * Kind of failure: the host has made sure that the data, or a server that it needs, is gone.
+ */
+#define SHUFFLE_SEAL_FAILURE_LOST 3
+
+/**
  * Task state: its result is still needed.
  */
 #define SHUFFLE_SEAL_TASK_LIVE 0

@@ -9,8 +9,7 @@ pub enum Strategy {
     /// Never: stage retry is switched off for this kind.
     Off,
     /// When a task is on its last attempt, or has failed [`Config::max_failures`] times. A checksum mismatch or a loss
-    /// does not
-    /// wait for that.
+    /// does not wait for that.
     AtMaxFailures,
     /// On the first report.
     AtOnce,

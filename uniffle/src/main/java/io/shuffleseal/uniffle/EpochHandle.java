@@ -13,11 +13,8 @@ import org.apache.uniffle.common.ShuffleServerInfo;
 @SuppressWarnings("serial")
 final class EpochHandle<K, V, C> extends RssShuffleHandle<K, V, C> {
   private final Placement placement;
-  
 
-  EpochHandle(
-      RssShuffleHandle<K, V, C> registered,
-      Placement placement) {
+  EpochHandle(RssShuffleHandle<K, V, C> registered, Placement placement) {
     super(
         registered.shuffleId(),
         registered.getAppId(),
@@ -25,7 +22,6 @@ final class EpochHandle<K, V, C> extends RssShuffleHandle<K, V, C> {
         registered.getDependency(),
         null);
     this.placement = placement;
-    
   }
 
   @Override

@@ -32,7 +32,14 @@ final class EpochReader<K, C> implements ShuffleReader<K, C> {
 
   private EpochReader(Reporter reporter, Supplier<ShuffleReader<K, C>> open) {
     this.reporter = reporter;
-    this.uniffle = reporting(open);
+    try {
+      uniffle = open.get();
+    } catch (RuntimeException e) {
+      // Uniffle calls Spark's tracker by reflection, and no server is to blame for what that
+      // throws.
+      // The rest includes its failure to parse a damaged location.
+      throw e.getCause() instanceof ReflectiveOperationException ? e : failure(e);
+    }
   }
 
   static <K, C> ShuffleReader<K, C> open(
@@ -85,7 +92,12 @@ final class EpochReader<K, C> implements ShuffleReader<K, C> {
   /** Uniffle reads all the rows in here if it has to combine or sort them. */
   @Override
   public Iterator<Product2<K, C>> read() {
-    Iterator<Product2<K, C>> rows = reporting(uniffle::read);
+    Iterator<Product2<K, C>> rows;
+    try {
+      rows = uniffle.read();
+    } catch (RssException e) {
+      throw failure(e);
+    }
     return new AbstractIterator<Product2<K, C>>() {
       @Override
       public boolean hasNext() {
@@ -107,15 +119,7 @@ final class EpochReader<K, C> implements ShuffleReader<K, C> {
     };
   }
 
-  private <T> T reporting(Supplier<T> step) {
-    try {
-      return step.get();
-    } catch (RssException e) {
-      throw failure(e);
-    }
-  }
-
-  private RuntimeException failure(RssException e) {
+  private RuntimeException failure(RuntimeException e) {
     return reporter.failure(Kind.FETCH, e, Collections.emptyList());
   }
 }

@@ -72,7 +72,11 @@ final class Placement implements Serializable {
       Map<Integer, List<ShuffleServerInfo>> all = new HashMap<>();
       for (PartitionRange range : proposal.ranges()) {
         for (int partition = range.start(); partition < range.end(); partition++) {
-          all.put(partition, range.replicas().stream().map(servers::get).collect(Collectors.toCollection(ArrayList::new)));
+          all.put(
+              partition,
+              range.replicas().stream()
+                  .map(servers::get)
+                  .collect(Collectors.toCollection(ArrayList::new)));
         }
       }
       byPartition = all;

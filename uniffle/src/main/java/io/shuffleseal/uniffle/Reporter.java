@@ -36,7 +36,7 @@ final class Reporter {
   RuntimeException failure(Kind kind, RuntimeException cause, List<String> refusingServers) {
     task.killTaskIfInterrupted();
     if (task.fetchFailed().isDefined()) {
-      throw unchecked(task.fetchFailed().get()); // Uniffle has wrapped Spark's own failure.
+      return cause; // Spark takes the task for one that has failed by that fetch.
     }
     Trouble trouble = new Trouble();
     trouble.report = new FailureReport(shuffleId, epoch, kind, describe(task), refusingServers);

@@ -32,7 +32,7 @@ final class SetUp {
    */
   static SparkConf prepare(SparkConf conf, boolean isDriver) {
     requireSpark3(org.apache.spark.package$.MODULE$.SPARK_VERSION());
-    
+
     if (isDriver) {
       addPlugin(conf);
       replaceUnifflesRetries(conf);

@@ -1,16 +1,17 @@
 package io.shuffleseal.uniffle;
 
-import org.apache.spark.scheduler.TaskSchedulerImpl;
-import java.util.List;
-import java.util.stream.IntStream;
-import java.io.IOException;
+import static java.util.stream.Collectors.toList;
+
 import io.shuffleseal.spark.live.App;
 import io.shuffleseal.spark.live.SecondHost;
 import io.shuffleseal.uniffle.cluster.Cluster;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.spark.SparkConf;
+import org.apache.spark.scheduler.TaskSchedulerImpl;
 import org.apache.spark.shuffle.RssShuffleManager;
 import org.apache.uniffle.client.factory.ShuffleServerClientFactory;
-import static java.util.stream.Collectors.toList;
 
 /** A Spark application with two task slots, on a Uniffle cluster that scenarios can break. */
 final class Bed implements AutoCloseable {
@@ -50,6 +51,7 @@ final class Bed implements AutoCloseable {
         secondHost = SecondHost.startExecutor(app, 100);
       }
       app.awaitExecutors(app.spark.isLocal() ? 0 : 2);
+      cluster.warmUp(app);
     } catch (IOException | AssertionError e) {
       close();
       throw new AssertionError(e);

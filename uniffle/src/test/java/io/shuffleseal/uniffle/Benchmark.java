@@ -1,15 +1,16 @@
 package io.shuffleseal.uniffle;
 
-import java.util.Map;
-import java.util.HashMap;
 import io.shuffleseal.spark.live.App;
 import io.shuffleseal.uniffle.cluster.Cluster;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
 
 /**
  * The wall time of healthy SQL jobs that do nothing but shuffle, under Uniffle's own manager and
- * under ours. Each gets a new executor in turn. A neighbour can only slow a run, so the best counts.
+ * under ours. Each gets a new executor in turn. A neighbour can only slow a run, so the best
+ * counts.
  */
 public final class Benchmark {
   private static final int RUNS = 6;
@@ -21,7 +22,10 @@ public final class Benchmark {
     final String query;
 
     Shape(int rows, int maps, int partitions) {
-      query = String.format("SELECT /*+ REPARTITION(%s, id) */ id, id * 31 FROM range(0, %s, 1, %s)", partitions, rows, maps);
+      query =
+          String.format(
+              "SELECT /*+ REPARTITION(%s, id) */ id, id * 31 FROM range(0, %s, 1, %s)",
+              partitions, rows, maps);
     }
   }
 
@@ -40,7 +44,9 @@ public final class Benchmark {
     for (Shape shape : Shape.values()) {
       double stock = bestNanos.get(shape + Bed.STOCK) / 1e6;
       double sealed = bestNanos.get(shape + Bed.SEALED) / 1e6;
-      System.out.printf("%s: %,.0f ms against %,.0f ms, %+.1f%%%n", shape, sealed, stock, 100 * (sealed - stock) / stock);
+      System.out.printf(
+          "%s: %,.0f ms against %,.0f ms, %+.1f%%%n",
+          shape, sealed, stock, 100 * (sealed - stock) / stock);
     }
   }
 
@@ -51,6 +57,7 @@ public final class Benchmark {
             .set("spark.shuffle.manager", manager)
             .set("spark.executor.extraJavaOptions", "-XX:+UseParallelGC -Xms1g");
     try (App app = App.start(conf, 1)) {
+      cluster.warmUp(app);
       SparkSession session = SparkSession.builder().sparkContext(app.spark.sc()).getOrCreate();
       for (int run = 0; run < RUNS; run++) {
         for (Shape shape : Shape.values()) {

@@ -1,21 +1,22 @@
 package io.shuffleseal.uniffle;
 
-import java.util.TreeSet;
-import java.util.List;
-import java.util.Arrays;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.Set;
-import io.shuffleseal.retry.FailureReport;
-import io.shuffleseal.retry.Proposal;
-import io.shuffleseal.retry.FailureReport.Kind;
-import org.apache.uniffle.common.ShuffleServerInfo;
-import org.apache.uniffle.common.RemoteStorageInfo;
-import org.junit.jupiter.api.Test;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static java.util.stream.Collectors.toList;
-import static java.util.Collections.singletonList;
 import static java.util.Collections.emptyList;
+import static java.util.Collections.singletonList;
+import static java.util.stream.Collectors.toList;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.shuffleseal.retry.FailureReport;
+import io.shuffleseal.retry.FailureReport.Kind;
+import io.shuffleseal.retry.Proposal;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.uniffle.common.RemoteStorageInfo;
+import org.apache.uniffle.common.ShuffleServerInfo;
+import org.junit.jupiter.api.Test;
 
 class DiagnosisTest {
   /** Partitions 0 and 1 are on a, b and c. Partition 2 is on b, c and d. */
@@ -57,9 +58,11 @@ class DiagnosisTest {
     assertEquals(singletonList("b"), diagnose(0, 3, "ab", "", "bc").failedServers());
   }
 
-  private static FailureReport diagnose(int start, int end, String refusing, String silent, String refusedEarlier) {
+  private static FailureReport diagnose(
+      int start, int end, String refusing, String silent, String refusedEarlier) {
     Trouble trouble = new Trouble();
-    trouble.report = new FailureReport(0, 0, Kind.WRITE, new FailureReport.Task(0, 0, 0, 0), ids(refusing));
+    trouble.report =
+        new FailureReport(0, 0, Kind.WRITE, new FailureReport.Task(0, 0, 0, 0), ids(refusing));
     trouble.start = start;
     trouble.end = end;
     return Diagnosis.of(trouble, PLACEMENT, ids(silent), 2, ids(refusedEarlier));
@@ -74,7 +77,8 @@ class DiagnosisTest {
   private static Map<Integer, List<ShuffleServerInfo>> partitions(String... replicas) {
     Map<Integer, List<ShuffleServerInfo>> partitions = new HashMap<>();
     for (String letters : replicas) {
-      partitions.put(partitions.size(), ids(letters).stream().map(DiagnosisTest::server).collect(toList()));
+      partitions.put(
+          partitions.size(), ids(letters).stream().map(DiagnosisTest::server).collect(toList()));
     }
     return partitions;
   }

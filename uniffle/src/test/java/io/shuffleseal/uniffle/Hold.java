@@ -1,11 +1,11 @@
 package io.shuffleseal.uniffle;
 
 import io.shuffleseal.spark.live.Await;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import java.util.concurrent.CompletableFuture;
-import java.io.Serializable;
 import io.shuffleseal.spark.live.Gate;
+import java.io.Serializable;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.spark.TaskContext;
 
 /** A place in a job, at which chosen tasks wait until the test lets them go on. */

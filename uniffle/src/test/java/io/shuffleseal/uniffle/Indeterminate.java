@@ -1,9 +1,9 @@
 package io.shuffleseal.uniffle;
 
-import org.apache.spark.TaskContext;
 import org.apache.spark.Partition;
-import org.apache.spark.rdd.RDD;
+import org.apache.spark.TaskContext;
 import org.apache.spark.rdd.DeterministicLevel;
+import org.apache.spark.rdd.RDD;
 import scala.Enumeration;
 
 /** Tells Spark that a rerun of the parent's tasks may give other rows. */

@@ -1,8 +1,9 @@
 package io.shuffleseal.uniffle;
 
-import org.junit.jupiter.api.Test;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+
+import org.junit.jupiter.api.Test;
 
 class LabelTest {
   private static final String TEXT = new Label(3, 1_234_567).text(42);

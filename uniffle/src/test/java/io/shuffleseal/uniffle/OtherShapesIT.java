@@ -1,10 +1,11 @@
 package io.shuffleseal.uniffle;
 
-import java.util.List;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
 import io.shuffleseal.uniffle.cluster.Cluster;
+import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import static org.junit.jupiter.api.Assertions.assertEquals;
 
 /** Scenarios that need an application of their own. */
 class OtherShapesIT {

@@ -1,18 +1,19 @@
 package io.shuffleseal.uniffle;
 
-import java.util.List;
+import static java.util.stream.Collectors.toList;
+
 import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
-import org.apache.spark.TaskContext;
 import org.apache.spark.HashPartitioner;
-import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.shuffle.RssShuffleHandle;
 import org.apache.spark.util.TaskCompletionListener;
-import org.apache.spark.scheduler.MapStatus;
 import scala.Tuple2;
-import static java.util.stream.Collectors.toList;
 
 /** Shuffles the numbers below {@value #ROWS}. Its maps and its readers can be held half-way. */
 final class Pipeline {
@@ -41,10 +42,12 @@ final class Pipeline {
             .mapToPair(
                 row -> {
                   if (row % (ROWS / MAPS) == ROWS / MAPS / 2) {
-                    TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> atEnd.pass());
+                    TaskContext.get()
+                        .addTaskCompletionListener((TaskCompletionListener) task -> atEnd.pass());
                     halfWay.pass();
                   }
-                  return new Tuple2<>(keys == Keys.FIXED ? row : ThreadLocalRandom.current().nextInt(), row);
+                  return new Tuple2<>(
+                      keys == Keys.FIXED ? row : ThreadLocalRandom.current().nextInt(), row);
                 });
     shuffled =
         (keys == Keys.RANDOM ? keyed.wrapRDD(new Indeterminate<>(keyed.rdd())) : keyed)
@@ -64,7 +67,10 @@ final class Pipeline {
   /** A server that the last partition has at first. */
   int serverOfLastPartition(int replica) {
     String id = handle().getPartitionToServers().get(PARTITIONS - 1).get(replica).getId();
-    return IntStream.range(0, Bed.SERVERS).filter(server -> bed.cluster.id(server).equals(id)).findAny().getAsInt();
+    return IntStream.range(0, Bed.SERVERS)
+        .filter(server -> bed.cluster.id(server).equals(id))
+        .findAny()
+        .getAsInt();
   }
 
   /** Runs the maps, and no reader. */
@@ -89,7 +95,11 @@ final class Pipeline {
 
   /** In a stage that writes a second shuffle. */
   List<Integer> readAndShuffleAgain(Hold hold) {
-    return sorted(readers(hold).mapToPair(row -> new Tuple2<>(row, 0)).partitionBy(new HashPartitioner(Bed.SERVERS)).keys());
+    return sorted(
+        readers(hold)
+            .mapToPair(row -> new Tuple2<>(row, 0))
+            .partitionBy(new HashPartitioner(Bed.SERVERS))
+            .keys());
   }
 
   private JavaRDD<Integer> readers(Hold hold) {

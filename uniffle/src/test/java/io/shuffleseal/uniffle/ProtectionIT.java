@@ -1,46 +1,49 @@
 package io.shuffleseal.uniffle;
 
-import java.util.List;
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.io.IOException;
-import java.io.InputStream;
-import java.net.URL;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.apache.commons.io.IOUtils;
+import static java.util.Collections.emptyList;
+import static java.util.Collections.singletonList;
+import static java.util.stream.Collectors.joining;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.shuffleseal.spark.ShuffleSealEvent;
 import io.shuffleseal.spark.live.App;
 import io.shuffleseal.spark.live.Fault;
-import io.shuffleseal.spark.live.Place;
 import io.shuffleseal.spark.live.Job;
+import io.shuffleseal.spark.live.Place;
 import io.shuffleseal.spark.live.RddJob;
 import io.shuffleseal.spark.live.SqlJob;
-import io.shuffleseal.spark.ShuffleSealEvent;
 import io.shuffleseal.uniffle.cluster.Cluster;
 import io.shuffleseal.uniffle.cluster.PushFault;
 import io.shuffleseal.uniffle.cluster.Strikes;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URL;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.commons.io.IOUtils;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerEvent;
 import org.apache.spark.storage.BlockManagerId;
-import scala.Tuple2;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static java.util.stream.Collectors.joining;
-import static java.util.Collections.singletonList;
-import static java.util.Collections.emptyList;
+import scala.Tuple2;
 
-/** What the plugin does under this manager, in local mode. Only the manager's setting turns it on. */
+/**
+ * What the plugin does under this manager, in local mode. Only the manager's setting turns it on.
+ */
 class ProtectionIT {
   private static final List<String> events = new CopyOnWriteArrayList<>();
   private static Cluster cluster;
@@ -51,20 +54,29 @@ class ProtectionIT {
     cluster = Cluster.start(Bed.SERVERS);
     bed =
         new Bed(
-            cluster, Bed.SEALED, Bed.Shape.LOCAL,
-            App.AUDIT, "content",
-            "spark.ui.enabled", "true",
-            "spark.ui.port", "0",
-            "spark.rss.resubmit.stage", "true");
-    bed.app.spark.sc().addSparkListener(
-        new SparkListener() {
-          @Override
-          public void onOtherEvent(SparkListenerEvent event) {
-            if (event instanceof ShuffleSealEvent) {
-              events.add(event.toString());
-            }
-          }
-        });
+            cluster,
+            Bed.SEALED,
+            Bed.Shape.LOCAL,
+            App.AUDIT,
+            "content",
+            "spark.ui.enabled",
+            "true",
+            "spark.ui.port",
+            "0",
+            "spark.rss.resubmit.stage",
+            "true");
+    bed.app
+        .spark
+        .sc()
+        .addSparkListener(
+            new SparkListener() {
+              @Override
+              public void onOtherEvent(SparkListenerEvent event) {
+                if (event instanceof ShuffleSealEvent) {
+                  events.add(event.toString());
+                }
+              }
+            });
   }
 
   @AfterEach
@@ -82,7 +94,15 @@ class ProtectionIT {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"BLOCK_EMPTIED", "BLOCK_FILLED", "STAMP", "WRONG_MAP_ID", "SLOT_NULL", "LOCATION_CHANGED"})
+  @EnumSource(
+      names = {
+        "BLOCK_EMPTIED",
+        "BLOCK_FILLED",
+        "STAMP",
+        "WRONG_MAP_ID",
+        "SLOT_NULL",
+        "LOCATION_CHANGED"
+      })
   void damagedStatusIsHealed(Fault fault) {
     assertHealed(RddJob.COMPRESSED, fault);
   }
@@ -145,19 +165,29 @@ class ProtectionIT {
 
   @Test
   void rowsThatAreCombinedOrSortedBalance() {
-    JavaPairRDD<Integer, Integer> ones = bed.app.spark.parallelize(Pipeline.EXPECTED, 3).mapToPair(row -> new Tuple2<>(row % 4, 1));
+    JavaPairRDD<Integer, Integer> ones =
+        bed.app.spark.parallelize(Pipeline.EXPECTED, 3).mapToPair(row -> new Tuple2<>(row % 4, 1));
 
-    assertEquals(Collections.nCopies(4, Pipeline.ROWS / 4), ones.reduceByKey(Integer::sum, 5).values().collect());
-    assertEquals(Pipeline.ROWS, ones.repartitionAndSortWithinPartitions(new HashPartitioner(5)).count());
+    assertEquals(
+        Collections.nCopies(4, Pipeline.ROWS / 4),
+        ones.reduceByKey(Integer::sum, 5).values().collect());
+    assertEquals(
+        Pipeline.ROWS, ones.repartitionAndSortWithinPartitions(new HashPartitioner(5)).count());
     assertEquals(Arrays.asList("balanced", "balanced"), bed.app.takeAccounts());
   }
 
   @Test
   void shufflesWithoutRowsOrPartitionsRun() {
-    JavaPairRDD<Integer, Integer> none = bed.app.spark.parallelizePairs(Collections.<Tuple2<Integer, Integer>>emptyList(), 2);
+    JavaPairRDD<Integer, Integer> none =
+        bed.app.spark.parallelizePairs(Collections.<Tuple2<Integer, Integer>>emptyList(), 2);
 
     assertEquals(0, none.partitionBy(new HashPartitioner(3)).count());
-    assertEquals(1, none.partitionBy(new HashPartitioner(0)).values().union(bed.app.spark.parallelize(singletonList(1))).count());
+    assertEquals(
+        1,
+        none.partitionBy(new HashPartitioner(0))
+            .values()
+            .union(bed.app.spark.parallelize(singletonList(1)))
+            .count());
     assertEquals(emptyList(), bed.app.log.incidents());
   }
 
@@ -181,11 +211,19 @@ class ProtectionIT {
     job.read();
     bed.app.drainEvents();
 
-    String incident = events.stream().filter(event -> event.contains("\"incident\"")).collect(joining());
-    for (String field : Arrays.asList("\"subject\":\"shuffle server\"", "\"cure\":\"new_epoch\"", "\"jobId\"", "\"mapStageId\"", "\"outputHost\":\"" + victim)) {
+    String incident =
+        events.stream().filter(event -> event.contains("\"incident\"")).collect(joining());
+    for (String field :
+        Arrays.asList(
+            "\"subject\":\"shuffle server\"",
+            "\"cure\":\"new_epoch\"",
+            "\"jobId\"",
+            "\"mapStageId\"",
+            "\"outputHost\":\"" + victim)) {
       assertTrue(incident.contains(field), incident);
     }
-    try (InputStream tab = new URL(bed.app.spark.sc().uiWebUrl().get() + "/shuffle-seal/").openStream()) {
+    try (InputStream tab =
+        new URL(bed.app.spark.sc().uiWebUrl().get() + "/shuffle-seal/").openStream()) {
       String page = IOUtils.toString(tab, UTF_8);
       for (String text : Arrays.asList(Bed.SEALED, "new_epoch", victim, "balanced")) {
         assertTrue(page.contains(text), text);

@@ -1,27 +1,30 @@
 package io.shuffleseal.uniffle;
 
-import java.util.List;
-import java.util.function.IntPredicate;
-import java.util.concurrent.CompletionException;
-import java.util.stream.IntStream;
+import static java.util.Collections.emptyList;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import io.shuffleseal.spark.live.App;
 import io.shuffleseal.spark.live.Await;
 import io.shuffleseal.uniffle.cluster.Cluster;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import org.apache.spark.SparkException;
-import org.apache.spark.shuffle.RssShuffleHandle;
 import org.apache.spark.scheduler.TaskSchedulerImpl;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.BeforeAll;
+import org.apache.spark.shuffle.RssShuffleHandle;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static java.util.Collections.emptyList;
 
-/** The manager on separate executors. {@link StockUniffleIT} shows what the faults do without it. */
+/**
+ * The manager on separate executors. {@link StockUniffleIT} shows what the faults do without it.
+ */
 class RetryIT {
   private static Cluster cluster;
   private static Bed bed;
@@ -81,7 +84,8 @@ class RetryIT {
 
     assertEquals(failedTasks, bed.app.failedTasksOnceIdle());
     assertEquals(1, bed.serverIncidents().size(), bed.serverIncidents()::toString);
-    assertTrue(bed.retries().get(0).contains("without " + cluster.id(victim)), bed.retries()::toString);
+    assertTrue(
+        bed.retries().get(0).contains("without " + cluster.id(victim)), bed.retries()::toString);
   }
 
   @Test
@@ -101,7 +105,11 @@ class RetryIT {
     Pipeline job = Pipeline.determinate(bed).written();
     RssShuffleHandle<?, ?, ?> first = job.handle();
     int victim = job.serverOfLastPartition(0);
-    IntPredicate holdsIt = server -> server != victim && cluster.holds(server, first.getAppId(), first.getShuffleId(), Pipeline.PARTITIONS);
+    IntPredicate holdsIt =
+        server ->
+            server != victim
+                && cluster.holds(
+                    server, first.getAppId(), first.getShuffleId(), Pipeline.PARTITIONS);
     assertTrue(IntStream.range(0, Bed.SERVERS).anyMatch(holdsIt));
     cluster.kill(victim);
 
@@ -127,7 +135,8 @@ class RetryIT {
     Pipeline job = new Pipeline(bed, keys, Hold.NONE, Hold.NONE);
     return assertThrows(
             CompletionException.class,
-            () -> hold.strike(() -> job.read(hold), () -> cluster.kill(job.serverOfLastPartition(0))))
+            () ->
+                hold.strike(() -> job.read(hold), () -> cluster.kill(job.serverOfLastPartition(0))))
         .getMessage();
   }
 
@@ -164,7 +173,8 @@ class RetryIT {
             });
 
     Pipeline job = new Pipeline(bed, Pipeline.Keys.FIXED, failing, Hold.NONE);
-    assertTrue(assertThrows(SparkException.class, job::read).getMessage().contains("the user's own"));
+    assertTrue(
+        assertThrows(SparkException.class, job::read).getMessage().contains("the user's own"));
     assertEquals(emptyList(), bed.serverIncidents());
   }
 

@@ -1,21 +1,22 @@
 package io.shuffleseal.uniffle;
 
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.Locale;
-import java.util.function.Function;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
 import io.shuffleseal.spark.live.Await;
 import io.shuffleseal.spark.live.Fault;
 import io.shuffleseal.uniffle.cluster.PushFault;
 import io.shuffleseal.uniffle.cluster.Strikes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.SparkException;
-import static org.junit.jupiter.api.Assertions.assertEquals;
 
 /** A job that meets a fault. It runs under any shuffle manager, and returns the job's rows. */
 final class Scenario {
@@ -74,7 +75,10 @@ final class Scenario {
             replicasLost("With replicas, two of three restart in the read", 2, false));
       case SPECULATION:
         return Collections.singletonList(
-            new Scenario("A server is killed while a map and its speculative copy write", true, Scenario::speculate));
+            new Scenario(
+                "A server is killed while a map and its speculative copy write",
+                true,
+                Scenario::speculate));
       default:
         return Collections.emptyList();
     }
@@ -133,7 +137,9 @@ final class Scenario {
   private static String nameOf(ServerFault fault, String phase, Pipeline.Keys keys) {
     return String.format(
         "A server is %s in the %s, %s",
-        fault.name().toLowerCase(Locale.ROOT), phase, keys == Pipeline.Keys.FIXED ? "determinate" : "indeterminate");
+        fault.name().toLowerCase(Locale.ROOT),
+        phase,
+        keys == Pipeline.Keys.FIXED ? "determinate" : "indeterminate");
   }
 
   /**
@@ -145,9 +151,15 @@ final class Scenario {
         name,
         true,
         bed -> {
-          Hold straggler = new Hold(1, task -> task.stageAttemptNumber() == 0 && task.partitionId() == 0);
-          Hold other = new Hold(1, task -> task.stageAttemptNumber() == 0 && task.partitionId() == 2);
-          Hold last = new Hold(1, task -> task.stageAttemptNumber() == 1 && task.partitionId() == Pipeline.MAPS - 1);
+          Hold straggler =
+              new Hold(1, task -> task.stageAttemptNumber() == 0 && task.partitionId() == 0);
+          Hold other =
+              new Hold(1, task -> task.stageAttemptNumber() == 0 && task.partitionId() == 2);
+          Hold last =
+              new Hold(
+                  1,
+                  task ->
+                      task.stageAttemptNumber() == 1 && task.partitionId() == Pipeline.MAPS - 1);
           Hold halfWay = Hold.all(hasWrittenAll ? Hold.NONE : straggler, other, last);
           Pipeline job = new Pipeline(bed, keys, halfWay, hasWrittenAll ? straggler : Hold.NONE);
           CompletableFuture<List<Integer>> rows = Hold.start(job::read);
@@ -184,11 +196,14 @@ final class Scenario {
         count > 1,
         bed -> {
           Hold hold = Hold.afterTwoTasks();
-          Pipeline job = new Pipeline(bed, Pipeline.Keys.FIXED, inTheWrite ? hold : Hold.NONE, Hold.NONE);
+          Pipeline job =
+              new Pipeline(bed, Pipeline.Keys.FIXED, inTheWrite ? hold : Hold.NONE, Hold.NONE);
           ServerFault fault = count > 1 ? ServerFault.RESTARTED : ServerFault.KILLED;
           return hold.strike(
               () -> job.read(inTheWrite ? Hold.NONE : hold),
-              () -> IntStream.range(0, count).forEach(replica -> fault.strike(bed, job.serverOfLastPartition(replica))));
+              () ->
+                  IntStream.range(0, count)
+                      .forEach(replica -> fault.strike(bed, job.serverOfLastPartition(replica))));
         });
   }
 

@@ -1,13 +1,14 @@
 package io.shuffleseal.uniffle;
 
-import java.util.Arrays;
-import io.shuffleseal.spark.live.App;
-import org.apache.spark.SparkConf;
-import org.junit.jupiter.api.Test;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.shuffleseal.spark.live.App;
+import java.util.Arrays;
+import org.apache.spark.SparkConf;
+import org.junit.jupiter.api.Test;
 
 class StartUpTest {
   private static final String PLUGINS = "spark.plugins";
@@ -22,7 +23,9 @@ class StartUpTest {
           return name.startsWith("org.apache.spark") ? Object.class : Class.forName(name);
         };
 
-    String message = assertThrows(UnsupportedOperationException.class, () -> new ClientInternals(changed)).getMessage();
+    String message =
+        assertThrows(UnsupportedOperationException.class, () -> new ClientInternals(changed))
+            .getMessage();
 
     for (String lack :
         Arrays.asList(
@@ -37,7 +40,9 @@ class StartUpTest {
 
   @Test
   void sparkFourIsRefused() {
-    String message = assertThrows(UnsupportedOperationException.class, () -> SetUp.requireSpark3("4.0.0")).getMessage();
+    String message =
+        assertThrows(UnsupportedOperationException.class, () -> SetUp.requireSpark3("4.0.0"))
+            .getMessage();
     assertTrue(message.contains("needs Spark 3, but this is Spark 4.0.0"), message);
   }
 
@@ -56,7 +61,8 @@ class StartUpTest {
   @Test
   void pluginThatIsSwitchedOffIsRefused() {
     SparkConf conf = new SparkConf(false).set(App.ENABLED, "false");
-    String message = assertThrows(IllegalArgumentException.class, () -> SetUp.prepare(conf, true)).getMessage();
+    String message =
+        assertThrows(IllegalArgumentException.class, () -> SetUp.prepare(conf, true)).getMessage();
     assertTrue(message.contains(App.ENABLED + " is off"), message);
   }
 }

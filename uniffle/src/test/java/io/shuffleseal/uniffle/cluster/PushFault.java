@@ -4,6 +4,7 @@ import io.shuffleseal.spark.live.App;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.util.Collections;
 import org.apache.uniffle.client.api.ShuffleServerClient;
 import org.apache.uniffle.client.request.RssReportShuffleResultRequest;
 import org.apache.uniffle.client.request.RssSendShuffleDataRequest;
@@ -22,7 +23,10 @@ public enum PushFault {
   /** The server receives the blocks twice, as when its first answer goes missing. */
   STORED_TWICE,
   /** The report of a task's block ids is acknowledged, and not stored. */
-  REPORT_LOST;
+  REPORT_LOST,
+
+  /** The report leaves out the last block of each partition that has several. */
+  LAST_BLOCK_UNREPORTED;
 
   /** Strikes the first chosen push of the whole application. */
   public Strikes once(App app, Push.Choice choice) {
@@ -54,6 +58,13 @@ public enum PushFault {
               if (push == null || !choice.test(push) || !strikes.claim()) {
                 return call(client, method, arguments);
               }
+              if (this == LAST_BLOCK_UNREPORTED) {
+                ((RssReportShuffleResultRequest) arguments[0])
+                    .getPartitionToBlockIds().values().stream()
+                        .filter(ids -> ids.size() > 1)
+                        .forEach(ids -> ids.remove(Collections.max(ids)));
+                return call(client, method, arguments);
+              }
               if (this == STORED_TWICE) {
                 call(client, method, arguments);
                 return call(client, method, arguments);
@@ -66,7 +77,7 @@ public enum PushFault {
 
   /** Null if this fault leaves such requests alone. */
   private Push target(String serverId, Object request) {
-    if (this == REPORT_LOST) {
+    if (this == REPORT_LOST || this == LAST_BLOCK_UNREPORTED) {
       return request instanceof RssReportShuffleResultRequest
           ? new Push(serverId, (RssReportShuffleResultRequest) request)
           : null;

@@ -39,12 +39,7 @@ final class Bridge<T> extends ClassLoader {
 
   /** Throws {@link UnsupportedOperationException} if this Spark has no such method. */
   Bridge<T> override(String name, Class<?>... parameters) {
-    Method method;
-    try {
-      method = base.getSuperclass().getMethod(name, parameters);
-    } catch (NoSuchMethodException e) {
-      throw SparkInternals.noMethod(base.getSuperclass(), name);
-    }
+    Method method = find(name, parameters);
     String suffix = name.substring(0, 1).toUpperCase(Locale.ROOT) + name.substring(1);
     Type result = Type.getReturnType(method);
     String exact = Type.getMethodDescriptor(method);
@@ -60,6 +55,23 @@ final class Bridge<T> extends ClassLoader {
     stock.returnValue();
     stock.endMethod();
     return this;
+  }
+
+  /** Declares a method again, unchanged, for code that looks only in an object's own class. */
+  Bridge<T> redeclare(String name, Class<?>... parameters) {
+    String exact = Type.getMethodDescriptor(find(name, parameters));
+    GeneratorAdapter same = forward(name, exact, Opcodes.INVOKESPECIAL, name, exact);
+    same.returnValue();
+    same.endMethod();
+    return this;
+  }
+
+  private Method find(String name, Class<?>... parameters) {
+    try {
+      return base.getSuperclass().getMethod(name, parameters);
+    } catch (NoSuchMethodException e) {
+      throw SparkInternals.noMethod(base.getSuperclass(), name);
+    }
   }
 
   /** Starts a method that passes its arguments on to one of the base class. */

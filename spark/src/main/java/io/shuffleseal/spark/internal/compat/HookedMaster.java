@@ -19,12 +19,8 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.rpc.RpcAddress;
 import org.apache.spark.rpc.RpcCallContext;
 import org.apache.spark.rpc.RpcEndpointRef;
-import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManagerId;
 import scala.Option;
-import scala.Tuple2;
-import scala.Tuple3;
-import scala.collection.Iterator;
 import scala.collection.Seq;
 
 /**
@@ -55,6 +51,9 @@ public abstract class HookedMaster extends MapOutputTrackerMaster {
           new Bridge<>(HookedMaster.class)
               .override("getPreferredLocationsForShuffle", ShuffleDependency.class, int.class)
               .override("getMapLocation", ShuffleDependency.class, int.class, int.class)
+              // Uniffle's readers call it by reflection.
+              .redeclare(
+                  "getMapSizesByExecutorId", int.class, int.class, int.class, int.class, int.class)
               .define();
     }
     return bridged;
@@ -208,15 +207,6 @@ public abstract class HookedMaster extends MapOutputTrackerMaster {
     return readers == null
         ? unchecked.get()
         : readers.list(shuffleId, new BlockRange(startMap, endMap, start, end), false, unchecked);
-  }
-
-  /** Uniffle looks for this among the methods that the tracker's own class declares. */
-  @Hook
-  @Override
-  @SuppressWarnings("RedundantOverride")
-  public Iterator<Tuple2<BlockManagerId, Seq<Tuple3<BlockId, Object, Object>>>>
-      getMapSizesByExecutorId(int shuffleId, int startMap, int endMap, int start, int end) {
-    return super.getMapSizesByExecutorId(shuffleId, startMap, endMap, start, end);
   }
 
   // A field that is reassigned needs a single home.
