@@ -214,7 +214,7 @@ class StockUniffleIT {
       List<Long> stored = shuffle.blockIds();
       assertEquals(BLOCKS, new HashSet<>(stored).size());
       // Later servers drop a block that they still have in memory.
-      int duplicates = cluster.release().startsWith("0.9.") ? BLOCKS / SERVERS : 0;
+      int duplicates = isRelease09() ? BLOCKS / SERVERS : 0;
       assertEquals(BLOCKS + duplicates, stored.size());
     }
 
@@ -282,7 +282,10 @@ class StockUniffleIT {
 
     @Test
     void anExclusionThatLeavesTwoServersIsRefused() {
-      assertFails("There isn't enough shuffle servers", () -> assignedWithout(1));
+      // Later clients drop the coordinator's reason.
+      String reason = isRelease09() ? "There isn't enough shuffle servers" : "Assignments failed!";
+
+      assertFails(reason, () -> assignedWithout(1));
     }
 
     /**
@@ -339,6 +342,10 @@ class StockUniffleIT {
                 .set("spark.task.maxFailures", "1"),
             executors);
     cluster.warmUp(app);
+  }
+
+  private static boolean isRelease09() {
+    return cluster.release().startsWith("0.9.");
   }
 
   private static void stopApp() {

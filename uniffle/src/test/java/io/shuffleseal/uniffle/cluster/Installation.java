@@ -59,7 +59,6 @@ final class Installation {
         "rss.server.disk.capacity 4g",
         "rss.server.buffer.capacity 400m",
         "rss.server.read.buffer.capacity 200m",
-        "rss.server.netty.port -1",
         "rss.server.heartbeat.delay 0",
         "rss.server.heartbeat.interval 1000",
         // Or a server that was paused for a minute would drop the application when it wakes.
@@ -109,13 +108,13 @@ final class Installation {
     return jars;
   }
 
-  /** A distribution may leave Hadoop to the machine, so Spark's comes after its own jars. */
+  /** A distribution may leave Hadoop and its libraries to the machine. Spark's stand in, last. */
   private String classPath(String program) throws IOException {
     StringBuilder path = new StringBuilder(jars(program) + "/*");
     try (DirectoryStream<Path> hadoop =
         Files.newDirectoryStream(
             Paths.get(System.getenv("SPARK_HOME"), "jars"),
-            "{hadoop-client-api,hadoop-client-runtime,commons-logging}-*.jar")) {
+            "{hadoop-client,commons-collections,commons-io,commons-logging}-*.jar")) {
       hadoop.forEach(jar -> path.append(':').append(jar));
     }
     return path.toString();
