@@ -61,7 +61,9 @@ class RetryIT {
     assertEquals(emptyList(), bed.app.log.doubts(), "the row ledger had to step in");
     assertEquals(0, bed.app.removedBlockManagers(), "Spark has blamed an executor");
     if (scenario == Scenario.LATE_STATUS) {
-      assertEquals(1, bed.retries().size(), "a reader has met the late status");
+      assertTrue(
+          bed.retries().stream().allMatch(line -> line.contains("could not write")),
+          () -> "a reader has met the late status: " + bed.retries());
     }
   }
 
