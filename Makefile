@@ -20,6 +20,8 @@ CONNECT_OLDEST = 4.0.5
 # Each jar of Comet is built for one minor release of Spark.
 COMET = org.apache.datafusion:comet-spark-spark4.1_2.13:1.2.0
 COMET_SPARK = 4.1.4
+# The oldest release whose event logs are audited. It runs on JDK 8, and without the plugin.
+AUDIT_OLDEST = 3.0.3
 
 BUILT = $(or $(CARGO_TARGET_DIR),target)/release
 HOST = $(shell rustc --print host-tuple)
@@ -32,6 +34,9 @@ JDK = $$(scripts/conda-env jdk$1 openjdk=$1)
 SPARK_MAIN = spark/submit $(SPARK_NEWEST) --class io.shuffleseal.spark.$1 $2 lib/shuffle-seal-spark-tests.jar
 # The options of spark/run-tests that select the tests with a tag.
 TAGGED = --select-package io.shuffleseal.spark --include-tag $1
+# Has a release of Spark write these event logs into tests/data.
+EVENT_LOGS = SPARK_USER=alice spark/submit $1 --class io.shuffleseal.spark.eventlog.EventLogs \
+	lib/shuffle-seal-spark-tests.jar '$(CURDIR)/tests/data' $2
 # In place of the tests' options, which stop at the quick compiler.
 FULL_JIT = -XX:+UseParallelGC
 
@@ -65,7 +70,8 @@ release: cross-build
 	$(MAKE) dist NATIVE_DIR=target/cross/native MVN="$(MVN) -Prelease"
 	for kind in sources javadoc; do \
 		cp ffi-jni/java/target/shuffle-seal-$(VERSION)-$$kind.jar dist/shuffle-seal-$$kind.jar && \
-		cp spark/target/shuffle-seal-spark-$(VERSION)-$$kind.jar dist/shuffle-seal-spark-$$kind.jar || exit; \
+		cp spark/target/shuffle-seal-spark-$(VERSION)-$$kind.jar dist/shuffle-seal-spark-$$kind.jar && \
+		cp uniffle/target/shuffle-seal-uniffle-$(VERSION)-$$kind.jar dist/shuffle-seal-uniffle-$$kind.jar || exit; \
 	done
 
 format:
@@ -143,6 +149,13 @@ test-uniffle: uniffle-test-jars
 
 test-rig: dist-c
 	tests/rig/run
+
+event-logs: spark-test-jars
+	rm -rf tests/data/event-logs tests/data/map-outputs
+	$(call EVENT_LOGS,$(SPARK_NEWEST),shapes speculation dropped plugin containers map-outputs)
+	$(call EVENT_LOGS,$(SPARK_BASE),shapes)
+	JAVA_HOME=$(call JDK,8) $(call EVENT_LOGS,$(AUDIT_OLDEST),shapes)
+	jars=$$(scripts/maven-jars comet $(COMET)) && EXTRA_JARS=$$jars $(call EVENT_LOGS,$(COMET_SPARK),comet)
 
 ## Linters
 
@@ -264,7 +277,9 @@ campaign-files: spark-test-jars
 	$(call SPARK_MAIN,campaign.FileCampaign,--driver-java-options '$(FULL_JIT)')
 
 campaign-queries: spark-test-jars
-	$(call SPARK_MAIN,campaign.QueryCampaign,--driver-java-options '$(FULL_JIT)') $(QUERIES)
+	rm -rf target/campaign-logs && mkdir -p target/campaign-logs
+	$(call SPARK_MAIN,campaign.QueryCampaign,--driver-java-options '$(FULL_JIT)') $(QUERIES) '$(CURDIR)/target/campaign-logs'
+	$(CARGO) test --locked -p shuffle-seal-audit --test logs -- --ignored --nocapture
 
 campaign-uniffle: uniffle-test-jars
 	uniffle/run-main io.shuffleseal.uniffle.Comparison
@@ -299,6 +314,11 @@ bench-long-run: spark-test-jars
 
 bench-uniffle: uniffle-test-jars
 	DRIVER_JAVA_OPTIONS='$(FULL_JIT)' uniffle/run-main io.shuffleseal.uniffle.Benchmark $(JOB_RUNS)
+
+bench-audit: build-c spark-test-jars
+	scripts/need-apt zstd
+	python3 benches/audit/measure.py $(BUILT)/shuffle-seal tests/data/event-logs/shapes-$(SPARK_NEWEST).zstd \
+		$(call SPARK_MAIN,bench.ReplayBenchmark,--driver-java-options '$(FULL_JIT)')
 
 bench-retry:
 	mkdir -p target/bench

@@ -17,6 +17,8 @@ pub enum Error {
     NotRegular,
     #[error("{0}; the white space at the end counts as part of the name")]
     Padded(io::Error),
+    #[error("not a map's index: push-based shuffle wrote it, and its offsets are the chunks of one merged partition")]
+    Merged,
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
@@ -25,6 +27,15 @@ pub enum Error {
 
 pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
+}
+
+/// Only its name tells the index of a merged partition from a map's.
+pub fn is_merged(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"shuffleMerged_"))
+}
+
+pub fn read_map(path: &Path) -> Result<Vec<u8>, Error> {
+    if is_merged(path) { Err(Error::Merged) } else { read(path) }
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Error> {

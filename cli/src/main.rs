@@ -1,10 +1,13 @@
-//! The `shuffle-seal` command: checksums of Spark `.index` files, in the habits of `sha256sum`.
+//! The `shuffle-seal` command: audits of Spark's event logs, and checks of its shuffle files.
 
 #![forbid(unsafe_code)]
 
+mod audit;
 mod index_file;
+mod inspect;
 mod list;
 mod outcome;
+mod progress;
 mod sum;
 mod verify;
 
@@ -14,13 +17,36 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser};
 use shuffle_seal::{Algorithm, Backend};
+use shuffle_seal_audit::Format;
 
 use crate::outcome::{Outcome, trouble};
 
-/// Checksums of which partitions hold data in Spark shuffle .index files.
+/// Finds the Spark shuffles that lost rows, and checks shuffle files.
 #[derive(Parser)]
-#[command(name = "shuffle-seal", version, after_help = "Exit status: 0 fine, 1 mismatch, 2 anything else.")]
+#[command(
+    name = "shuffle-seal",
+    version,
+    after_help = "Exit status: 0 fine, 1 unbalanced, bad or mismatched, 2 anything else."
+)]
 enum Command {
+    /// Compare the rows written to each shuffle with the rows read, in Spark's event logs
+    Audit {
+        /// Print one JSON object a line, also for the reads that balance
+        #[arg(long)]
+        json: bool,
+        /// A log, a folder to search, the history server's zip, or - for standard input
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
+    },
+    /// Show the partitions of a map's output, and check them against its .data and .checksum files
+    Inspect {
+        /// Also look for those files in this blockmgr folder, such as the executor's on another disk
+        #[arg(long = "folder", value_name = "FOLDER")]
+        folders: Vec<PathBuf>,
+        /// A map's .index file
+        #[arg(value_name = "FILE.index", required = true)]
+        paths: Vec<PathBuf>,
+    },
     /// Print the checksum of each .index file, or "none" if all its partitions are empty
     Sum {
         #[command(flatten)]
@@ -51,7 +77,7 @@ struct Hash {
 }
 
 fn main() -> ExitCode {
-    let outcome = run(Command::parse(), &mut io::stdout().lock()).unwrap_or_else(|error| match error.kind() {
+    let outcome = run(Command::parse(), &mut io::stdout()).unwrap_or_else(|error| match error.kind() {
         // The reader has seen enough, as in `| head`. The work is unfinished, but that needs no message.
         io::ErrorKind::BrokenPipe => Outcome::Trouble,
         _ => trouble(format_args!("cannot write the output: {error}")),
@@ -66,6 +92,8 @@ fn run(command: Command, out: &mut impl Write) -> io::Result<Outcome> {
         Err(error) => return Ok(trouble(error)),
     };
     match command {
+        Command::Audit { json, paths } => audit::run(&paths, if json { Format::Json } else { Format::Text }),
+        Command::Inspect { folders, paths } => inspect::run(&paths, &folders, out),
         Command::Sum { hash, paths } => sum::run(&paths, hash.algorithm, out),
         Command::Verify { hash, quiet, list } => verify::run(&list, hash.algorithm, quiet, out),
         Command::Cpu => {

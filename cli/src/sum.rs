@@ -8,7 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::index_file;
 use crate::list::Entry;
-use crate::outcome::{Outcome, trouble_with};
+use crate::outcome::{Outcome, complain_about, trouble_with};
 
 pub fn run(paths: &[PathBuf], algorithm: Algorithm, out: &mut impl Write) -> io::Result<Outcome> {
     let mut worst = Outcome::Fine;
@@ -24,6 +24,10 @@ fn sum_folder(folder: &Path, algorithm: Algorithm, out: &mut impl Write) -> io::
     let mut worst = None;
     for found in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
         let outcome = match found {
+            Ok(entry) if is_index(&entry) && index_file::is_merged(entry.path()) => {
+                complain_about(entry.path(), format_args!("skipped: {}", index_file::Error::Merged));
+                continue;
+            }
             Ok(entry) if is_index(&entry) => sum_file(entry.path(), algorithm, out)?,
             Ok(_) => continue,
             Err(error) => match error.io_error() {
@@ -33,7 +37,7 @@ fn sum_folder(folder: &Path, algorithm: Algorithm, out: &mut impl Write) -> io::
         };
         worst = worst.max(Some(outcome));
     }
-    Ok(worst.unwrap_or_else(|| trouble_with(folder, "no .index file in this folder")))
+    Ok(worst.unwrap_or_else(|| trouble_with(folder, "no .index file of a map in this folder")))
 }
 
 fn is_index(entry: &DirEntry) -> bool {
@@ -41,7 +45,7 @@ fn is_index(entry: &DirEntry) -> bool {
 }
 
 fn sum_file(path: &Path, algorithm: Algorithm, out: &mut impl Write) -> io::Result<Outcome> {
-    match index_file::read(path).and_then(|bytes| Ok(shuffle_seal::compute(Source::Index(&bytes), algorithm)?)) {
+    match index_file::read_map(path).and_then(|bytes| Ok(shuffle_seal::compute(Source::Index(&bytes), algorithm)?)) {
         Ok(checksum) => Entry { checksum, path: path.to_owned() }.write(out).map(|()| Outcome::Fine),
         Err(error) => Ok(trouble_with(path, error)),
     }

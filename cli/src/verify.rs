@@ -1,7 +1,9 @@
 //! `shuffle-seal verify`.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use shuffle_seal::{Algorithm, Error, Source};
@@ -24,6 +26,9 @@ pub fn run(list: &Path, algorithm: Algorithm, quiet: bool, out: &mut impl Write)
             }
             Ok(entry) => {
                 let outcome = check(&entry, algorithm);
+                if outcome != Outcome::Fine && matches_once_trimmed(&entry, algorithm) {
+                    complain_about(&entry.path, "the line fails only for the white space at its end: remove that");
+                }
                 match outcome {
                     Outcome::Fine if quiet => {}
                     Outcome::Fine => list::write_line(out, "", &entry.path, ": OK")?,
@@ -48,6 +53,15 @@ pub fn run(list: &Path, algorithm: Algorithm, quiet: bool, out: &mut impl Write)
 
 fn open(list: &Path) -> io::Result<Box<dyn BufRead>> {
     Ok(if is_stdin(list) { Box::new(io::stdin().lock()) } else { Box::new(BufReader::new(File::open(list)?)) })
+}
+
+fn matches_once_trimmed(entry: &Entry, algorithm: Algorithm) -> bool {
+    let name = entry.path.as_os_str().as_bytes();
+    let trimmed = Path::new(OsStr::from_bytes(name.trim_ascii_end()));
+    name.last().is_some_and(u8::is_ascii_whitespace)
+        && !is_stdin(trimmed)
+        && index_file::read(trimmed)
+            .is_ok_and(|bytes| shuffle_seal::verify(Source::Index(&bytes), algorithm, entry.checksum).is_ok())
 }
 
 fn check(entry: &Entry, algorithm: Algorithm) -> Outcome {

@@ -77,6 +77,10 @@ fn a_forgotten_algorithm_is_pointed_out() {
 fn a_stray_space_after_a_name_is_pointed_out() {
     let run = Folder::new().verify("c14ba763  good.index \n");
     run.ends(2, "good.index : FAILED open or read\n").says("white space at the end");
+    run.says("the line fails only for the white space at its end");
+
+    let run = Folder::new().verify("00000000  good.index \n");
+    assert!(!run.stderr.contains("fails only"), "{}", run.stderr);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Runs the built command as a user would.
 
+mod audit;
 mod bad_input;
+mod inspect;
 mod lists;
 mod sum;
 
@@ -38,6 +40,18 @@ impl Run {
     #[track_caller]
     fn ends(&self, status: i32, stdout: &str) -> &Self {
         assert_eq!((self.status, &*String::from_utf8_lossy(&self.stdout)), (status, stdout), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    fn prints(&self, status: i32, words: &str) -> &Self {
+        let stdout = String::from_utf8_lossy(&self.stdout);
+        assert!(
+            self.status == status && stdout.contains(words),
+            "{}: no {words:?} in {stdout}{}",
+            self.status,
+            self.stderr
+        );
         self
     }
 

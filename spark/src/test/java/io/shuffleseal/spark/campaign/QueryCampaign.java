@@ -18,11 +18,15 @@ public final class QueryCampaign {
 
   private QueryCampaign() {}
 
-  /** Takes the number of queries. One in twenty-five more runs on a cluster. */
+  /**
+   * Takes the number of queries, and a folder for their event logs. One in twenty-five more runs on
+   * a cluster.
+   */
   public static void main(String[] arguments) throws IOException {
     int count = Integer.parseInt(arguments[0]);
+    String logs = arguments[1];
     for (int first = 0; first < count; first += QUERIES_PER_APPLICATION) {
-      try (App app = new App(App.withContentAudit(App.local()).setMaster("local[2,4]"))) {
+      try (App app = new App(audited(App.local(), logs).setMaster("local[2,4]"))) {
         Queries queries = new Queries(app);
         for (int seed = first; seed < Math.min(count, first + QUERIES_PER_APPLICATION); seed++) {
           queries.run(seed);
@@ -30,14 +34,21 @@ public final class QueryCampaign {
         System.out.println("local, from seed " + first + ": " + queries);
       }
     }
-    onCluster(count, count + count / 25);
+    onCluster(count, count + count / 25, logs);
+  }
+
+  private static SparkConf audited(SparkConf stock, String logs) {
+    return App.withContentAudit(stock)
+        .set("spark.eventLog.enabled", "true")
+        .set("spark.eventLog.rolling.enabled", "false")
+        .set("spark.eventLog.dir", logs);
   }
 
   /** With speculation, and with an executor that is killed in the middle of some query. */
   @SuppressWarnings("FutureReturnValueIgnored") // The executor is killed again in any case.
-  private static void onCluster(int firstSeed, int endSeed) throws IOException {
+  private static void onCluster(int firstSeed, int endSeed, String logs) throws IOException {
     SparkConf conf =
-        App.withContentAudit(App.cluster(1))
+        audited(App.cluster(1), logs)
             .set("spark.speculation", "true")
             .set("spark.speculation.quantile", "0.5")
             .set("spark.speculation.efficiency.enabled", "false");

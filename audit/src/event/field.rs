@@ -1,0 +1,111 @@
+//! Takes single fields out of a line of JSON, without parsing the rest.
+//!
+//! Nearly all of a log is of no use here, and a vector search passes over it many times as fast as a parser. A quote
+//! inside a string is always escaped, so a quoted name before a colon can only be a key. Its value goes to serde_json.
+
+use std::fmt;
+
+use memchr::memmem::Finder;
+use serde::de::{Deserialize, DeserializeOwned, Deserializer, Visitor};
+
+/// Why a line is not an event.
+#[derive(Debug, thiserror::Error)]
+pub enum Malformed {
+    #[error("it is not one whole JSON object")]
+    NotAnObject,
+    #[error("it nests deeper than the limit of {} levels", super::nesting::MAX_DEPTH)]
+    TooDeep,
+    #[error("it has no {0}")]
+    Missing(String),
+    #[error("in the value of {0}, {1}")]
+    Value(String, serde_json::Error),
+}
+
+/// The [`Key`] of this name.
+macro_rules! key {
+    ($name:literal) => {{
+        static KEY: std::sync::LazyLock<$crate::event::field::Key> =
+            std::sync::LazyLock::new(|| $crate::event::field::Key::new(concat!('"', $name, '"')));
+        &*KEY
+    }};
+}
+pub(super) use key;
+
+pub struct Key(Finder<'static>);
+
+impl Key {
+    pub fn new(quoted: &'static str) -> Self {
+        Self(Finder::new(quoted))
+    }
+
+    /// What follows this key where it first stands, at any depth.
+    pub fn find<'a>(&self, mut json: &'a [u8]) -> Option<&'a [u8]> {
+        loop {
+            let start = self.0.find(json)?;
+            let escaped = json[..start].ends_with(b"\\");
+            json = &json[start + self.0.needle().len()..];
+            if !escaped && let Some(value) = json.trim_ascii_start().strip_prefix(b":") {
+                return Some(value);
+            }
+        }
+    }
+
+    /// `None` if the key is missing or its value is null.
+    pub fn optional<T: DeserializeOwned>(&self, json: &[u8]) -> Result<Option<T>, Malformed> {
+        self.find(json).map_or(Ok(None), |value| self.parse(value))
+    }
+
+    pub fn required<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, Malformed> {
+        self.optional(json)?.ok_or_else(|| Malformed::Missing(self.name()))
+    }
+
+    /// Parses the value that starts here, and ignores what follows it.
+    pub fn parse<T: DeserializeOwned>(&self, value: &[u8]) -> Result<T, Malformed> {
+        let mut parser = serde_json::Deserializer::from_slice(value);
+        // Plans are deeper than serde_json allows. `nesting` has the limit instead.
+        parser.disable_recursion_limit();
+        T::deserialize(&mut parser).map_err(|error| Malformed::Value(self.name(), error))
+    }
+
+    fn name(&self) -> String {
+        String::from_utf8_lossy(self.0.needle()).into_owned()
+    }
+}
+
+/// A string that users had a hand in. Java's strings need not be valid Unicode, and Spark cuts them anywhere.
+#[derive(Clone, Debug, Default)]
+pub struct Text(pub String);
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Lossy;
+        impl Visitor<'_> for Lossy {
+            type Value = Text;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("a string")
+            }
+
+            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Text, E> {
+                Ok(Text(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), String::from)))
+            }
+        }
+        deserializer.deserialize_bytes(Lossy)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_inside_a_string_or_as_a_value_is_no_key() {
+        let json = br#"{"a":"\"ID\":1","b":"ID","c\"ID":2, "ID" : 3}"#;
+        assert_eq!(key!("ID").required::<u8>(json).unwrap(), 3);
+    }
+
+    #[test]
+    fn half_a_surrogate_pair_is_still_text() {
+        assert!(key!("a").required::<Text>(br#"{"a":"cut \ud83d"}"#).unwrap().0.starts_with("cut \u{fffd}"));
+    }
+}

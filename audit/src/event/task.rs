@@ -1,0 +1,102 @@
+//! `SparkListenerTaskEnd`, which is most of a large log.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use memchr::{memchr, memrchr};
+use serde::Deserialize;
+
+use super::field::{Malformed, key};
+
+/// One attempt of a task.
+#[derive(Clone, Debug, Default)]
+pub struct TaskEnd {
+    pub stage: u32,
+    pub stage_attempt: u32,
+    /// Among the tasks of this attempt of the stage.
+    pub index: u32,
+    /// From Spark 3.3 on.
+    pub partition: Option<u32>,
+    pub is_map: bool,
+    /// `None` unless it succeeded.
+    pub counts: Option<Counts>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Counts {
+    pub written: u64,
+    /// Of all its shuffles together. Spark adds a reader's rows only at its end, or with a heartbeat.
+    pub read: u64,
+    /// The accumulator "shuffle records written" of the exchange that it wrote.
+    pub exchange: Option<u64>,
+    /// The accumulator "records read" of each exchange that it got rows from, and how many.
+    pub exchanges_read: Vec<(u64, u64)>,
+    /// The accumulator "sort time" of each sort that it ran, and so gave all its input.
+    pub sorts: Vec<u64>,
+}
+
+#[derive(Deserialize)]
+struct Update<'a> {
+    #[serde(rename = "ID")]
+    id: u64,
+    #[serde(rename = "Name")]
+    name: &'a str,
+    #[serde(rename = "Update")]
+    update: &'a str,
+    #[serde(rename = "Metadata")]
+    metadata: &'a str,
+}
+
+impl TaskEnd {
+    pub(super) fn parse(line: &[u8]) -> Result<Self, Malformed> {
+        let is = |value: Option<&[u8]>, text| value.map(|value| value.trim_ascii_start().starts_with(text));
+        let succeeded = is(key!("Reason").find(line), &b"\"Success\""[..]);
+        let succeeded = succeeded.ok_or_else(|| Malformed::Missing("\"Reason\"".into()))?;
+        Ok(Self {
+            stage: key!("Stage ID").required(line)?,
+            stage_attempt: key!("Stage Attempt ID").required(line)?,
+            index: key!("Index").required(line)?,
+            partition: key!("Partition ID").optional::<i32>(line)?.and_then(|id| id.try_into().ok()),
+            is_map: is(key!("Task Type").find(line), b"\"ShuffleMapTask\"") == Some(true),
+            counts: if succeeded { Counts::parse(line)? } else { None },
+        })
+    }
+}
+
+impl Counts {
+    fn parse(line: &[u8]) -> Result<Option<Self>, Malformed> {
+        static RECORDS: LazyLock<Finder> = LazyLock::new(|| Finder::new("records "));
+        static SORT: LazyLock<Finder> = LazyLock::new(|| Finder::new("\"sort time\""));
+
+        let Some(metrics) = key!("Task Metrics").find(line) else { return Ok(None) };
+        let mut counts = Self {
+            written: key!("Shuffle Records Written").required(metrics)?,
+            read: key!("Total Records Read").required(metrics)?,
+            ..Self::default()
+        };
+        for update in sql_updates(line, &RECORDS) {
+            match (update.name, update.update.parse()) {
+                ("shuffle records written", _) => counts.exchange = Some(update.id),
+                ("records read", Ok(rows @ 1..)) => counts.exchanges_read.push((update.id, rows)),
+                _ => {}
+            }
+        }
+        counts.sorts.extend(sql_updates(line, &SORT).map(|update| update.id));
+        Ok(Some(counts))
+    }
+}
+
+/// The updates of SQL metrics with these words in them. Users' own accumulators have no metadata, and are left out.
+fn sql_updates<'a>(mut rest: &'a [u8], words: &'a Finder) -> impl Iterator<Item = Update<'a>> {
+    std::iter::from_fn(move || {
+        loop {
+            let found = words.find(rest)?;
+            let (object, after) = rest.split_at(found + memchr(b'}', &rest[found..])? + 1);
+            rest = after;
+            let update = memrchr(b'{', object).and_then(|start| serde_json::from_slice(&object[start..]).ok());
+            if let Some(update @ Update { metadata: "sql", .. }) = update {
+                return Some(update);
+            }
+        }
+    })
+}

@@ -1,0 +1,99 @@
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::{Folder, Run, data};
+
+const START: &str = r#"{"Event":"SparkListenerApplicationStart","App ID":"app-1","App Name":"quiet"}"#;
+
+fn with_logs(names: &[(&str, &str)]) -> Folder {
+    let folder = Folder::new();
+    for (name, source) in names {
+        folder.write(name, fs::read(data().join("event-logs").join(source)).unwrap());
+    }
+    folder
+}
+
+fn objects(run: &Run, kind: &str) -> Vec<Value> {
+    let all = str::from_utf8(&run.stdout).unwrap().lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    all.filter(|object| object["kind"] == kind).collect()
+}
+
+#[test]
+fn a_loss_is_shown_with_what_must_be_repaired() {
+    let run = with_logs(&[("log", "shapes-4.3.0.zstd")]).run(&["audit", "log"]);
+    run.prints(1, "\nunbalanced: 8,000 written, 6,000 read\n  application  local-")
+        .prints(1, " (shapes)\n  user         alice\n  time         20")
+        .prints(1, "  query        lossy write\n  stages       written by ")
+        .prints(1, "  wrote        file:/data/lossy-write\n")
+        .prints(1, "8,000 written, 10 read: the stage ran only some of its partitions");
+}
+
+#[test]
+fn a_history_folder_is_searched_and_summed_up() {
+    let folder = with_logs(&[("a/b/one.lz4.inprogress", "containers/app.lz4"), ("two", "plugin-4.3.0.zstd")]);
+    let run = folder.run(&["audit", "."]);
+    run.prints(1, "Applications: 2\n  without the plugin's protection: 1\n    local-")
+        .prints(1, " (containers)\nThe plugin's incidents: 2\nFiles skipped: 1;")
+        .prints(1, "  symptom      8,000 rows were written and 6,000 read\n")
+        .prints(1, "Reads: 4 balanced, 4 unbalanced, 0 unknown\n")
+        .says("good.index\": skipped: not an event log");
+}
+
+#[test]
+fn json_has_an_object_for_each_read() {
+    let folder = with_logs(&[("app.snappy", "containers/app.snappy"), ("app.zip", "containers/app.zip")]);
+    for name in ["app.snappy", "app.zip"] {
+        let run = folder.run_with_stdin(&["audit", "--json", "-"], name);
+        let reads = objects(&run, "read");
+        let found: Vec<_> = reads.iter().map(|it| json!([it["verdict"], it["written"], it["read"]])).collect();
+        let pair = [json!(["balanced", 8000, 8000]), json!(["unbalanced", 8000, 6000])];
+        assert_eq!((run.status, found), (1, [pair.clone(), pair].concat()));
+        assert!(reads[0]["app"].as_str().unwrap().starts_with("local-"));
+        assert_eq!(objects(&run, "summary")[0]["unbalanced"], 2);
+    }
+}
+
+#[test]
+fn the_plugins_events_of_version_1_are_read() {
+    let folder = Folder::new();
+    folder.write("log", fs::read(data().join("events/v1.jsonl")).unwrap());
+    let run = folder.run(&["audit", "--json", "log"]);
+    let cures: Vec<_> = objects(&run, "incident").iter().map(|it| it["event"]["cure"].clone()).collect();
+    assert_eq!(cures, ["rerun", "rebuild", "unmerge"]);
+    assert_eq!(objects(&run, "application")[0]["protected"], false, "the last word holds");
+}
+
+#[test]
+fn unknown_reads_and_a_log_in_progress_are_no_failure() {
+    let folder = with_logs(&[("dropped", "dropped-4.3.0.zstd")]);
+    folder.write("running", format!("{START}\n{{\"Event\":\"Spark"));
+    folder.run(&["audit", "."]).prints(0, " 0 unbalanced").says("running\": cut off in line 2");
+}
+
+#[test]
+fn what_could_not_be_judged_is_trouble_and_the_rest_is_still_done() {
+    let folder = with_logs(&[("log", "containers/app.zstd")]);
+    folder.write("damaged", format!("{START}\nnonsense\n"));
+    folder.write("bad.zip", b"PK\x03\x04 and no more");
+    for (name, words) in
+        [("missing", "No such file"), ("good.index", "not an event log"), ("damaged", "line 2"), ("bad.zip", "bad.zip")]
+    {
+        folder.run(&["audit", name, "log"]).prints(2, "2 unbalanced").says(words);
+    }
+}
+
+#[test]
+fn a_folder_without_logs_is_not_a_clean_bill() {
+    Folder::new().run(&["audit", "."]).prints(2, "Applications: 0").says("no event log in here");
+}
+
+#[test]
+fn text_from_a_log_stays_text() {
+    let folder = Folder::new();
+    folder.write("\x1b[2J", START.replace("quiet", r"\u001b[2J\u009b\r\nReads:\u202e"));
+    for run in [folder.run(&["audit", "."]), folder.run(&["audit", "--json", "."])] {
+        run.prints(0, r"\r\nReads:");
+        assert!(run.stdout.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\n')));
+    }
+}
