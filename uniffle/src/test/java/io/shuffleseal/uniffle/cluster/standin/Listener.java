@@ -4,7 +4,6 @@ import io.grpc.BindableService;
 import io.grpc.Server;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.shuffleseal.spark.live.Await;
-import io.shuffleseal.uniffle.cluster.Cluster;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -30,7 +29,7 @@ final class Listener {
     try {
       server =
           NettyServerBuilder.forAddress(
-                  new InetSocketAddress(InetAddress.getByName(Cluster.HOST), port))
+                  new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
               .maxInboundMessageSize(Integer.MAX_VALUE)
               .executor(step -> threads.execute(() -> runUnlessPaused(step)))
               .addService(service)
