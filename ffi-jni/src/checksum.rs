@@ -4,16 +4,18 @@ use std::ops::ControlFlow;
 
 use shuffle_seal::{Algorithm, Backend, Source, Stepwise};
 
-use crate::edge::{Array, DirectBuffer, Element, Env, Native, Throw, natives};
+use crate::edge::{Array, DirectBuffer, Element, Env, Native, Throw, Unmeasured, natives};
 
 pub(crate) const NATIVES: &[Native] = natives![
-    ofLengths => of_lengths(lengths: Array<i64>, algorithm: i32) -> i64,
+    ofLengths => of_lengths(lengths: Unmeasured<i64>, count: i32, algorithm: i32) -> i64,
     ofBytes => of_bytes(source: i32, bytes: Array<u8>, offset: i32, length: i32, partitions: i32, algorithm: i32) -> i64,
     ofDirect => of_direct(source: i32, buffer: DirectBuffer, offset: i32, length: i32, partitions: i32, algorithm: i32) -> i64,
     ofRows => of_rows(sizes: Array<u8>, rows: i32, width: i32, algorithm: i32) -> Vec<i64>,
 ];
 
-fn of_lengths(env: &mut Env, lengths: Array<i64>, algorithm: i32) -> Result<i64, Throw> {
+fn of_lengths(env: &mut Env, lengths: Unmeasured<i64>, count: i32, algorithm: i32) -> Result<i64, Throw> {
+    // SAFETY: The method is private, and its one caller passes the array's own length.
+    let lengths = unsafe { lengths.with_length(count) };
     in_short_pins(env, lengths, algorithm, |lengths| Ok(Source::Lengths(lengths)))
 }
 

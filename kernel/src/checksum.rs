@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 
 use crate::backend::{Isa, Job};
-use crate::digest::{Adler32, CASTAGNOLI, Crc, Digest, IEEE};
+use crate::digest::{Adler32, Crc, Polynomial, short_crc};
+use crate::masks::Digest;
 use crate::source::Cursor;
 use crate::{Algorithm, Backend, Error, Source};
 
@@ -65,12 +66,38 @@ impl Stepwise {
     /// Every step must be given the whole source, with the same contents. The errors are those of [`compute`].
     #[inline]
     pub fn step(&mut self, source: &Source<'_>) -> Result<ControlFlow<Option<u32>>, Error> {
+        if source.is_short()
+            && self.algorithm != Algorithm::Adler32
+            && let Some(checksum) = at_once(self.backend, source, self.algorithm)
+        {
+            return Ok(ControlFlow::Break(checksum));
+        }
         Ok(if self.advance(source)? { ControlFlow::Break(self.so_far) } else { ControlFlow::Continue(()) })
     }
 
     #[inline(never)] // Or every crate that calls it would compile all the back ends again.
     fn advance(&mut self, source: &Source<'_>) -> Result<bool, Error> {
         self.backend.run(Step { progress: self, source })
+    }
+}
+
+/// The CRC of a short array. It is `None` if the back end has no method for those, or a step must name a fault.
+///
+/// It is a job of its own because merely entering a step's large function takes several nanoseconds.
+#[inline(never)]
+fn at_once(backend: Backend, source: &Source<'_>, algorithm: Algorithm) -> Option<Option<u32>> {
+    backend.run(AtOnce(source, Polynomial::of(algorithm)?))
+}
+
+struct AtOnce<'a>(&'a Source<'a>, &'a Polynomial);
+
+impl Job for AtOnce<'_> {
+    type Output = Option<Option<u32>>;
+
+    #[inline(always)]
+    fn run(self, isa: impl Isa) -> Self::Output {
+        let Self(source, polynomial) = self;
+        Some(short_crc(isa.short_method()?, polynomial, &source.short(isa)?))
     }
 }
 
@@ -85,12 +112,10 @@ impl Job for Step<'_> {
     #[inline(always)]
     fn run(self, isa: impl Isa) -> Self::Output {
         let so_far = self.progress.so_far;
-        let polynomial = match self.progress.algorithm {
-            Algorithm::Adler32 => return self.feed(isa, Adler32::resume(so_far)),
-            Algorithm::Crc32 => &IEEE,
-            Algorithm::Crc32c => &CASTAGNOLI,
-        };
-        self.feed(isa, Crc::resume(isa.crc_method(), polynomial, so_far))
+        match Polynomial::of(self.progress.algorithm) {
+            Some(polynomial) => self.feed(isa, Crc::resume(isa.crc_method(), polynomial, so_far)),
+            None => self.feed(isa, Adler32::resume(so_far)),
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! The specification: the checksum, written as plainly as it can be. Every back end is tested against it.
 //!
-//! It is public for the project's own tests, and is no part of the stable API.
+//! It shares no code with what it checks. It is public for the project's own tests, and is no part of the stable API.
 
-use crate::source::roaring::{Position, Roaring};
+mod roaring;
+
 use crate::{Algorithm, Error, IndexError, MAX_PARTITIONS, Source};
 
 /// Hashes the indices of the non-empty partitions, each as a big-endian `u32`.
@@ -30,12 +31,12 @@ fn non_empty(source: Source<'_>) -> Result<Vec<bool>, Error> {
         Source::Lengths(lengths) => Ok(lengths.iter().map(|&length| length != 0).collect()),
         Source::CompressedSizes(sizes) => Ok(sizes.iter().map(|&size| size != 0).collect()),
         Source::EmptyBlocks { roaring, .. } => {
-            let (roaring, mut position) = (Roaring::parse(roaring)?, Position::default());
             let mut has_data = vec![true; partitions];
-            while let Some((key, container)) = roaring.next(&mut position)? {
-                let values = container.values().into_iter().map(|low| usize::from(key) << 16 | low);
-                values.filter(|&value| value < partitions).for_each(|value| has_data[value] = false);
-            }
+            roaring::for_each_value(roaring, |value| {
+                if let Some(has_data) = has_data.get_mut(value) {
+                    *has_data = false;
+                }
+            })?;
             Ok(has_data)
         }
         Source::Index(file) => (offsets(file)?.windows(2).zip(1..))

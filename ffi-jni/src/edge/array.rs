@@ -59,6 +59,30 @@ impl<'call, T: Element> FromJava<'call> for Array<'call, T> {
     }
 }
 
+/// An array whose length Java passes beside it. Asking the JVM takes a third as long as a short checksum.
+pub struct Unmeasured<'call, T>(Array<'call, T>);
+
+impl<'call, T> Unmeasured<'call, T> {
+    /// # Safety
+    ///
+    /// That is the array's length.
+    #[inline]
+    pub unsafe fn with_length(self, length: i32) -> Array<'call, T> {
+        Array { length: length as usize, ..self.0 }
+    }
+}
+
+impl<T: Element> JavaType for Unmeasured<'_, T> {
+    reference!("[{}", T::signature());
+}
+
+impl<'call, T: Element> FromJava<'call> for Unmeasured<'call, T> {
+    #[inline]
+    unsafe fn from_java(_: &Env<'call>, raw: jobject) -> Result<Self, Throw> {
+        Ok(Self(Array { raw: non_null(raw)?, length: 0, elements: PhantomData }))
+    }
+}
+
 /// A copy of a primitive array, for short ones.
 impl<T: Element> JavaType for Vec<T> {
     reference!("[{}", T::signature());

@@ -18,7 +18,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 use jni_sys::{JNIEnv, jclass};
 
-pub use array::{Array, DirectBuffer, Element};
+pub use array::{Array, DirectBuffer, Element, Unmeasured};
 pub(crate) use convert::reference;
 pub use convert::{FromJava, IntoJava, JavaType, non_null};
 pub(crate) use handle::crosses_as;

@@ -2,32 +2,34 @@
 
 use std::arch::x86_64::*;
 
+use super::pclmul::Pclmul;
 use super::sse42::{self, Sse42};
 use super::vpclmul::Vpclmul;
 use super::{Isa, Job};
-use crate::digest::{Condense, Method, Planes};
+use crate::digest::{ByteTables, Condense, Method, Planes, ShortMethod};
 
 #[derive(Clone, Copy)]
-struct Avx2<M>(M);
+struct Avx2<M, S>(M, S);
 
 pub(super) fn detected() -> bool {
     sse42::detected()
         && is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("bmi1")
         && is_x86_feature_detected!("bmi2")
+        && is_x86_feature_detected!("pclmulqdq")
 }
 
-#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt,pclmulqdq")]
 pub(super) fn run<J: Job>(job: J) -> J::Output {
-    job.run(Avx2(Condense(Sse42::new())))
+    job.run(Avx2(Condense(Sse42::new()), ByteTables(Pclmul::new())))
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,vpclmulqdq")]
 pub(super) fn run_with_planes<J: Job>(job: J) -> J::Output {
-    job.run(Avx2(Planes(Vpclmul::new())))
+    job.run(Avx2(Planes(Vpclmul::new()), ByteTables(Pclmul::new())))
 }
 
-impl<M: Method> Isa for Avx2<M> {
+impl<M: Method, S: ShortMethod> Isa for Avx2<M, S> {
     #[inline(always)]
     fn lengths_mask(self, lengths: &[i64; 64]) -> u64 {
         let [low, high] = bytemuck::cast(*lengths);
@@ -47,8 +49,8 @@ impl<M: Method> Isa for Avx2<M> {
         unsafe {
             // A difference can only overflow if an offset is negative, so the signs of both tell all.
             let mut ends = _mm256_setzero_si256();
-            let low = narrow(differences(offsets.first_chunk()?, &mut ends));
-            let high = narrow(differences(offsets.last_chunk()?, &mut ends));
+            let low = narrow(self.differences(offsets.first_chunk()?, &mut ends));
+            let high = narrow(self.differences(offsets.last_chunk()?, &mut ends));
             let signs =
                 _mm256_movemask_pd(_mm256_castsi256_pd(ends)) | _mm256_movemask_epi8(_mm256_or_si256(low, high));
             (signs == 0).then_some(non_zero([low, high]))
@@ -59,23 +61,33 @@ impl<M: Method> Isa for Avx2<M> {
     fn crc_method(self) -> impl Method {
         self.0
     }
+
+    #[inline(always)]
+    fn short_method(self) -> Option<impl ShortMethod> {
+        Some(self.1)
+    }
 }
 
-/// The lengths between big-endian offsets. The bits of each offset but the first are also set in `all_ends`.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn differences(offsets: &[[u8; 8]; 33], all_ends: &mut __m256i) -> [__m256i; 8] {
-    let swap = _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0809_0A0B_0C0D_0E0F, 0x0001_0203_0405_0607));
-    let load = |first: usize| {
-        _mm256_shuffle_epi8(bytemuck::pod_read_unaligned(offsets[first..first + 4].as_flattened()), swap)
-    };
-    let mut lengths = [_mm256_setzero_si256(); 8];
-    for (i, lengths) in lengths.iter_mut().enumerate() {
-        let (starts, ends) = (load(4 * i), load(4 * i + 1));
-        *all_ends = _mm256_or_si256(*all_ends, ends);
-        *lengths = _mm256_sub_epi64(ends, starts);
+impl<M, S> Avx2<M, S> {
+    /// The lengths between big-endian offsets. The bits of each offset but the first are also set in `all_ends`.
+    ///
+    /// A function with target features cannot be forced inline, and a call would pass the eight vectors through memory.
+    #[inline(always)]
+    fn differences(&self, offsets: &[[u8; 8]; 33], all_ends: &mut __m256i) -> [__m256i; 8] {
+        let swap: __m256i = bytemuck::cast(std::array::from_fn::<u8, 32, _>(|byte| (byte % 16) as u8 ^ 7));
+        let load = |first: usize| bytemuck::pod_read_unaligned(offsets[first..first + 4].as_flattened());
+        let mut lengths = [swap; 8];
+        for (i, lengths) in lengths.iter_mut().enumerate() {
+            // SAFETY: `self` proves that the CPU has AVX2.
+            unsafe {
+                let (starts, ends) =
+                    (_mm256_shuffle_epi8(load(4 * i), swap), _mm256_shuffle_epi8(load(4 * i + 1), swap));
+                *all_ends = _mm256_or_si256(*all_ends, ends);
+                *lengths = _mm256_sub_epi64(ends, starts);
+            }
+        }
+        lengths
     }
-    lengths
 }
 
 /// Narrows 32 words to bytes. Saturation keeps each value's sign, and keeps it from becoming 0.

@@ -4,12 +4,14 @@ use std::arch::x86_64::*;
 use std::array;
 
 use super::gfni::Gfni;
+use super::pclmul::Pclmul;
 use super::sse42::Sse42;
-use super::{Isa, Job, avx2};
-use crate::digest::{Condense, Method, Transposed};
+use super::{Isa, Job, avx2, outer_products, places};
+use crate::digest::{ByteTables, Condense, Method, ShortMethod, ShortPlanes, Transposed};
+use crate::masks::WINDOW_MASKS;
 
 #[derive(Clone, Copy)]
-struct Avx512<M>(M);
+struct Avx512<M, S>(M, S, Option<Gfni>);
 
 pub(super) fn detected() -> bool {
     // To the compiler, AVX-512 implies FMA and F16C.
@@ -22,17 +24,18 @@ pub(super) fn detected() -> bool {
         && is_x86_feature_detected!("avx512vl")
 }
 
-#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,popcnt,pclmulqdq")]
 pub(super) fn run<J: Job>(job: J) -> J::Output {
-    job.run(Avx512(Condense(Sse42::new())))
+    job.run(Avx512(Condense(Sse42::new()), ByteTables(Pclmul::new()), None))
 }
 
-#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,avx512vbmi,avx512vbmi2,popcnt,gfni,vpclmulqdq")]
+#[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
+#[target_feature(enable = "avx512vbmi,avx512vbmi2,avx512vpopcntdq,gfni,vpclmulqdq")]
 pub(super) fn run_with_planes<J: Job>(job: J) -> J::Output {
-    job.run(Avx512(Transposed(Gfni::new())))
+    job.run(Avx512(Transposed(Gfni::new()), ShortPlanes(Gfni::new()), Some(Gfni::new())))
 }
 
-impl<M: Method> Isa for Avx512<M> {
+impl<M: Method, S: ShortMethod> Isa for Avx512<M, S> {
     #[inline(always)]
     fn lengths_mask(self, lengths: &[i64; 64]) -> u64 {
         // SAFETY: `self` proves that the CPU has AVX-512.
@@ -52,8 +55,22 @@ impl<M: Method> Isa for Avx512<M> {
     }
 
     #[inline(always)]
+    fn places_masks(self, places: &[[u8; 2]]) -> [u64; WINDOW_MASKS] {
+        if self.2.is_none() || places.len() < outer_products::FEWEST_PLACES {
+            return places::by_bytes(self, places);
+        }
+        // SAFETY: `self` proves that the CPU has AVX-512, and its `Gfni` that it has VBMI and GFNI.
+        unsafe { outer_products::masks(places) }
+    }
+
+    #[inline(always)]
     fn crc_method(self) -> impl Method {
         self.0
+    }
+
+    #[inline(always)]
+    fn short_method(self) -> Option<impl ShortMethod> {
+        Some(self.1)
     }
 }
 

@@ -10,17 +10,24 @@ mod gfni;
 mod known_answers;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
+#[cfg(target_arch = "x86_64")]
+mod outer_products;
+#[cfg(target_arch = "x86_64")]
+mod pclmul;
+mod places;
 mod portable;
 #[cfg(target_arch = "x86_64")]
 mod sse42;
 #[cfg(target_arch = "x86_64")]
 mod vpclmul;
 
+use std::convert::Infallible;
 use std::sync::OnceLock;
 
 use self::choice::{Features, Variant};
 use crate::Error;
-use crate::digest::Method;
+use crate::digest::{Method, ShortMethod};
+use crate::masks::WINDOW_MASKS;
 
 /// The primitives of an instruction set. A value of such a type proves that the CPU has it.
 pub(crate) trait Isa: Copy {
@@ -34,8 +41,20 @@ pub(crate) trait Isa: Copy {
     /// first is negative, the result is of no use.
     fn offsets_mask(self, offsets: &[[u8; 8]; 65]) -> Option<u64>;
 
+    /// Sets the bit of each place: little-endian numbers that strictly ascend, and lie in one window.
+    #[inline(always)]
+    fn places_masks(self, places: &[[u8; 2]]) -> [u64; WINDOW_MASKS] {
+        places::by_bytes(self, places)
+    }
+
     /// The way to a CRC that is fastest here.
     fn crc_method(self) -> impl Method;
+
+    /// A faster way for a short input, if there is one.
+    #[inline(always)]
+    fn short_method(self) -> Option<impl ShortMethod> {
+        None::<Infallible>
+    }
 }
 
 /// Hints that this cache line will soon be read. Any address will do. Stable Rust has the instruction only on x86.

@@ -1,4 +1,4 @@
-//! x86-64 with the 256-bit carry-less multiply: bit planes on AVX2, and the end of a block on AVX-512.
+//! x86-64 with the 256-bit carry-less multiply: bit planes on AVX2, and the end of a window on AVX-512.
 
 use std::arch::x86_64::*;
 

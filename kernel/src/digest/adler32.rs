@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::Digest;
 use crate::MAX_PARTITIONS;
-use crate::masks::{BLOCK, Masks, Sink};
+use crate::masks::{Digest, Masks, Sink, WINDOW};
 
 const MODULUS: u64 = 65_521;
 const LEVELS: usize = MAX_PARTITIONS.ilog2() as usize + 1;
@@ -105,6 +104,7 @@ impl Adler32 {
 
     #[inline(always)]
     fn append(&mut self, sums: Sums) {
+        debug_assert!(self.a < MODULUS && self.b < MODULUS, "or the product below could overflow");
         self.a += sums.bytes;
         self.b = (self.b + 4 * sums.count * self.a - sums.placed) % MODULUS;
         self.a %= MODULUS;
@@ -114,12 +114,12 @@ impl Adler32 {
 
 impl Sink for Adler32 {
     #[inline(always)]
-    fn block(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
+    fn window(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
         let mut sums = Sums::NONE;
         for number in 0..count {
-            sums = sums.then(sums_of(masks.take()).above((first + 64 * number) % BLOCK));
+            sums = sums.then(sums_of(masks.take()).above((first + 64 * number) % WINDOW));
         }
-        self.append(sums.above(first / BLOCK * BLOCK));
+        self.append(sums.above(first / WINDOW * WINDOW));
     }
 
     #[inline(always)]

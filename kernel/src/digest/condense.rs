@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use super::Polynomial;
-use super::crc::{Folded, Method, odd};
-use super::polynomial::{FOLD_SHIFT, word};
-use super::ring::{LinearMap, Ring};
-use crate::masks::{BLOCK, Masks};
+use super::method::{Folded, Method, odd};
+use super::polynomial::{FOLD_SHIFT, POLYNOMIALS, Polynomial, word};
+use crate::masks::{Masks, WINDOW};
 
 /// A back end's way to hash bytes.
 pub(crate) trait CrcOfBytes: Copy {
@@ -21,10 +19,12 @@ pub(crate) struct Condense<C>(pub C);
 ///
 /// The low six bits of an entry in the first three rows are also the number of those indices, which is all that a
 /// shift instruction reads. Adding a multiple of the polynomial makes them so, and leaves the entry under 2^38.
-pub(super) struct ByteRoots([[u64; 256]; 4]);
+struct ByteRoots([[u64; 256]; 4]);
+
+static BYTE_ROOTS: [ByteRoots; 2] = [ByteRoots::new(&POLYNOMIALS[0]), ByteRoots::new(&POLYNOMIALS[1])];
 
 impl ByteRoots {
-    pub(super) const fn new(ring: Ring, root: &LinearMap) -> Self {
+    const fn new(&Polynomial { ring, ref root, .. }: &Polynomial) -> Self {
         let mut table = [[0; 256]; 4];
         let mut sums = [0; 256];
         let mut entry = 0usize;
@@ -53,6 +53,7 @@ impl ByteRoots {
             let entry = self.0[place][usize::from(bytes[place])];
             sum = sum.wrapping_shl(entry as u32) ^ entry;
         }
+        debug_assert!(sum >> 56 == 0, "it must survive a shift within a byte");
         sum
     }
 }
@@ -63,7 +64,8 @@ const LEAD: usize = 8;
 impl<C: CrcOfBytes> Method for Condense<C> {
     #[inline(always)]
     fn fold(self, polynomial: &Polynomial, root: u32, numbers: Range<usize>, masks: &mut impl Masks) -> Folded {
-        let mut message = [0; LEAD + BLOCK / 8 + 8];
+        let byte_roots = polynomial.pick(&BYTE_ROOTS);
+        let mut message = [0; LEAD + WINDOW / 8 + 8];
         // The bits from the byte that holds the next rank. Later indices cannot change the bytes before it.
         let mut pending = u64::from(root);
         let (mut rank, mut odds) = (0, 0);
@@ -72,8 +74,9 @@ impl<C: CrcOfBytes> Method for Condense<C> {
             odds ^= odd(number, mask);
             for (half, edge) in [(mask as u32, edge), ((mask >> 32) as u32, polynomial.middle_edge.into())] {
                 let count = half.count_ones() as usize;
-                pending ^= (polynomial.byte_roots.of(half) ^ edge) << (rank % 8);
-                message[LEAD + rank % BLOCK / 8..][..8].copy_from_slice(&pending.to_le_bytes());
+                debug_assert!(rank < WINDOW, "the remainder below only spares a bounds check");
+                pending ^= (byte_roots.of(half) ^ edge) << (rank % 8);
+                message[LEAD + rank % WINDOW / 8..][..8].copy_from_slice(&pending.to_le_bytes());
                 pending >>= (rank % 8 + count) & !7;
                 rank += count;
             }

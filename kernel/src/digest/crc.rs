@@ -1,61 +1,14 @@
 //! The CRC digest, for either polynomial.
 //!
-//! Each index moves a CRC's register on by 32 bits. It moves the register's 32nd root by one bit, so a block is folded
-//! into the root, by one of three [`Method`]s. A full range needs no masks at all.
+//! For each window it takes the register's root, has a [`Method`] add the window's indices, and turns the root back
+//! into a register. A full range needs no masks at all.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::polynomial::{DIGIT, DIGITS, word};
-use super::{Digest, Polynomial};
-use crate::masks::{BLOCK, BLOCK_MASKS, Masks, Sink};
-
-/// A way to fold a block's masks into a root.
-pub(crate) trait Method: Copy {
-    /// Adds to `root` the root of each index's place in the block, shifted to the left by its rank. The masks
-    /// have these `numbers` in the block.
-    fn fold(self, polynomial: &Polynomial, root: u32, numbers: Range<usize>, masks: &mut impl Masks) -> Folded;
-
-    /// The carry-less product.
-    #[inline(never)]
-    fn multiply(self, a: u32, b: u32) -> u64 {
-        // With only every fourth bit taking part, an integer product's carries fall into the gaps.
-        const FOURTH: u64 = 0x1111_1111_1111_1111;
-        let mut product = 0;
-        for i in 0..4 {
-            for j in 0..4 {
-                product ^= ((u64::from(a) & FOURTH << i) * (u64::from(b) & FOURTH << j)) & FOURTH << ((i + j) % 4);
-            }
-        }
-        product
-    }
-}
-
-pub(crate) struct Folded {
-    /// At most 96 bits: the sum, shifted to the right by `indices - FOLD_SHIFT`. The low five bits of each index
-    /// are in it exactly, and the higher ones as edges.
-    pub(super) root: u128,
-    pub(super) indices: usize,
-    /// The number after the last mask whose edges are in it. A method may add empty masks.
-    pub(super) end: usize,
-    /// The exclusive or of [`odd`] over the masks.
-    pub(super) odd: u64,
-}
-
-/// Those of a mask's indices whose place in the block has an odd number of set bits.
-#[inline(always)]
-pub(super) fn odd(number: usize, mask: u64) -> u64 {
-    const ODD: [u64; BLOCK_MASKS] = {
-        let mut odd = [0; BLOCK_MASKS];
-        let mut place = 0;
-        while place < BLOCK {
-            odd[place / 64] |= (place.count_ones() as u64 % 2) << (place % 64);
-            place += 1;
-        }
-        odd
-    };
-    mask & ODD[number]
-}
+use super::method::Method;
+use super::polynomial::{DIGIT, DIGITS, Polynomial, word};
+use crate::masks::{Digest, GROUP, Masks, Sink, WINDOW, WINDOW_MASKS};
 
 pub(crate) struct Crc<M> {
     method: M,
@@ -70,12 +23,6 @@ impl<M: Method> Crc<M> {
         Self { method, polynomial, register: !so_far.unwrap_or(0), any: so_far.is_some() }
     }
 
-    /// Turns a carry-less product of two registers into a register.
-    #[inline(always)]
-    fn reduce(&self, product: u64) -> u32 {
-        self.polynomial.next_word.of((product << 1) as u32) ^ (product >> 31) as u32
-    }
-
     /// The register after the indices below `end`.
     #[inline(always)]
     fn count_to(&self, mut register: u32, end: usize) -> u32 {
@@ -84,7 +31,7 @@ impl<M: Method> Crc<M> {
             let digit = (end - first) >> (DIGIT * place);
             let span = self.polynomial.spans[place][digit];
             let product = self.method.multiply(register, span.shift) ^ self.method.multiply(word(first), span.each);
-            register = self.reduce(product) ^ span.counting;
+            register = self.polynomial.reduce(product) ^ span.counting;
             first += digit << (DIGIT * place);
         }
         register
@@ -95,7 +42,7 @@ impl<M: Method> Crc<M> {
     fn skip(&self, mut register: u32, mut count: usize) -> u32 {
         for place in places(count) {
             let span = self.polynomial.spans[place][count >> (DIGIT * place)];
-            register = self.reduce(self.method.multiply(register, span.shift));
+            register = self.polynomial.reduce(self.method.multiply(register, span.shift));
             count %= 1 << (DIGIT * place);
         }
         register
@@ -110,14 +57,15 @@ fn places(count: usize) -> impl Iterator<Item = usize> {
 
 impl<M: Method> Sink for Crc<M> {
     #[inline(always)]
-    fn block(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
-        let (polynomial, base, start) = (self.polynomial, first / BLOCK * BLOCK, first % BLOCK / 64);
-        // Each edge leads from one half mask to the next, so the outer two lead from and to nothing.
+    fn window(&mut self, first: usize, count: usize, masks: &mut impl Masks) {
+        let (polynomial, base, start) = (self.polynomial, first / WINDOW * WINDOW, first % WINDOW / 64);
+        debug_assert!(first.is_multiple_of(GROUP) && count > 0 && start + count <= WINDOW_MASKS);
+        // A method's edges only change the high index bits from one half mask to the next. So the bits of the half mask
+        // before the first are switched on here, and those of the last are switched off.
         let edge_before = |number: usize| polynomial.edge.of(word(base + (64 * number).saturating_sub(32)));
         let root = polynomial.root.of(self.register ^ edge_before(start));
         let folded = self.method.fold(polynomial, root, start..start + count, masks);
-        let unroot = |word: usize| polynomial.unroot[word].of((folded.root >> (32 * word)) as u32);
-        let register = unroot(0) ^ unroot(1) ^ unroot(2) ^ edge_before(folded.end);
+        let register = polynomial.unroot(folded.root) ^ edge_before(folded.end);
 
         // Modulo `x + 1`, which divides Castagnoli's polynomial, an edge is a division by zero. There a register is
         // only the parity of all the bits that went into it.
@@ -129,6 +77,7 @@ impl<M: Method> Sink for Crc<M> {
 
     #[inline(always)]
     fn full(&mut self, partitions: Range<usize>) {
+        debug_assert!(!partitions.is_empty());
         self.register = if partitions.start == 0 {
             self.count_to(self.register, partitions.end)
         } else {

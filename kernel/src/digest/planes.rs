@@ -1,15 +1,14 @@
 //! Folds masks by bit planes, on a CPU with a fast `pext` and a wide carry-less multiply.
 //!
 //! Plane `b` of a mask lists bit `b` of each of its indices. A root is linear in those bits, so each plane is shifted
-//! to the rank of its mask by a multiplication, summed over the block, and weighted with the root of its bit only once.
+//! to the rank of its mask by a multiplication, summed over the window, and weighted with the root of its bit only once.
 
 use std::ops::Range;
 
-use super::Polynomial;
-use super::crc::{Folded, Method, odd};
-use super::polynomial::{FOLD_SHIFT, word};
+use super::method::{Folded, Method, odd};
+use super::polynomial::{FOLD_SHIFT, POLYNOMIALS, Polynomial, word};
 use super::ring::{LinearMap, ONE, Ring};
-use crate::masks::{BLOCK, GROUP, Masks};
+use crate::masks::{GROUP, Masks, WINDOW, WINDOW_MASKS};
 
 /// A back end's primitives for this method.
 pub(crate) trait Carryless: Copy {
@@ -41,16 +40,21 @@ const HAS_BIT: [u64; PLANES] =
     [0xAAAA_AAAA_AAAA_AAAA, 0xCCCC_CCCC_CCCC_CCCC, 0xF0F0_F0F0_F0F0_F0F0, 0xFF00_FF00_FF00_FF00, 0xFFFF_0000_FFFF_0000];
 
 pub(super) struct PlaneTables {
-    /// Entry `BLOCK + n` is the factor that shifts to the left by `n` bits, or to the right if `n` is negative.
-    shifts: [u32; 2 * BLOCK + GROUP],
+    /// Entry `WINDOW + n` is the factor that shifts to the left by `n` bits, or to the right if `n` is negative.
+    shifts: [u32; 2 * WINDOW + GROUP],
     /// The root of each plane's bit, for the low and the high word of two sums.
     weights: [[u64; 4]; PLANES],
+    /// The polynomial's, again. The loop has no register left to point at a second table.
+    edges: [u64; WINDOW_MASKS],
 }
 
+pub(super) static PLANE_TABLES: [PlaneTables; 2] =
+    [PlaneTables::new(&POLYNOMIALS[0]), PlaneTables::new(&POLYNOMIALS[1])];
+
 impl PlaneTables {
-    pub(super) const fn new(ring: Ring, root: &LinearMap) -> Self {
-        let mut shifts = [0; 2 * BLOCK + GROUP];
-        let (mut n, mut factor) = (0, ring.power(ONE >> 1, BLOCK as u64 + 31));
+    const fn new(&Polynomial { ring, ref root, mask_edges, .. }: &Polynomial) -> Self {
+        let mut shifts = [0; 2 * WINDOW + GROUP];
+        let (mut n, mut factor) = (0, ring.power(ONE >> 1, WINDOW as u64 + 31));
         while n < shifts.len() {
             shifts[n] = factor;
             (n, factor) = (n + 1, ring.over_x(factor));
@@ -62,13 +66,13 @@ impl PlaneTables {
             weights[plane] = [low, high, low, high];
             plane += 1;
         }
-        Self { shifts, weights }
+        Self { shifts, weights, edges: mask_edges }
     }
 
     /// Turns the weighted sum of this many indices into a [`Folded::root`].
     #[inline(always)]
     pub(super) fn shift_back<C: Carryless>(&self, cpu: C, sum: C::Words, indices: usize) -> u128 {
-        let back = BLOCK + FOLD_SHIFT - indices;
+        let back = WINDOW + FOLD_SHIFT - indices;
         let (low, high) = (self.shifts[back].into(), self.shifts[back + 64].into());
         cpu.total(cpu.dot(cpu.load([0; 4]), sum, cpu.load([low, high, low, high])))
     }
@@ -117,13 +121,16 @@ impl Split {
 impl<C: Carryless> Method for Planes<C> {
     #[inline(always)]
     fn fold(self, polynomial: &Polynomial, root: u32, numbers: Range<usize>, masks: &mut impl Masks) -> Folded {
-        let (cpu, tables, edges) = (self.0, &polynomial.planes, polynomial.mask_edges.as_chunks().0);
+        let (cpu, tables) = (self.0, polynomial.pick(&PLANE_TABLES));
+        let edges = tables.edges.as_chunks().0;
         let (mut sums, mut middles, mut odds, mut rank) = ([cpu.load([0; 4]); PLANES + 1], 0, 0, 0);
         // A group is multiplied only after the next is split: a vector load of words that were just stored would stall.
         let mut recent = [Split::default(); 2];
-        let groups = numbers.start / 4..numbers.end.div_ceil(4).min(BLOCK / GROUP);
+        debug_assert!(numbers.start.is_multiple_of(4) && !numbers.is_empty());
+        let groups = numbers.start / 4..numbers.end.div_ceil(4).min(WINDOW / GROUP);
         for group in groups.clone() {
-            let (split, mut shifts) = (&mut recent[group % 2], &tables.shifts[BLOCK + rank % BLOCK..][..GROUP]);
+            debug_assert!(rank < WINDOW, "the remainder below only spares a bounds check");
+            let (split, mut shifts) = (&mut recent[group % 2], &tables.shifts[WINDOW + rank % WINDOW..][..GROUP]);
             // Written out, since the compiler would not unroll it.
             macro_rules! fill {
                 ($($place:literal)*) => {$(

@@ -1,47 +1,43 @@
-//! The tables of each CRC polynomial, built at compile time.
+//! The tables of each CRC polynomial that all methods share, built at compile time.
 
-use super::condense::ByteRoots;
-#[cfg(target_arch = "x86_64")]
-use super::planes::PlaneTables;
+use std::hint::black_box;
+
 use super::ring::{LinearMap, ONE, Ring};
-#[cfg(target_arch = "x86_64")]
-use super::transpose::TransposeTables;
 use crate::Algorithm;
-use crate::masks::BLOCK_MASKS;
+use crate::masks::WINDOW_MASKS;
 
-pub(crate) static IEEE: Polynomial = Polynomial::new(Algorithm::Crc32, Ring(0xEDB8_8320));
-pub(crate) static CASTAGNOLI: Polynomial = Polynomial::new(Algorithm::Crc32c, Ring(0x82F6_3B78));
+/// IEEE's and Castagnoli's. A method keeps its own tables in the same order.
+pub(super) static POLYNOMIALS: [Polynomial; 2] =
+    [Polynomial::new(Algorithm::Crc32, Ring(0xEDB8_8320)), Polynomial::new(Algorithm::Crc32c, Ring(0x82F6_3B78))];
 
 /// The bits in one digit of a partition count, and the digits in the largest.
 pub(super) const DIGIT: usize = 6;
 pub(super) const DIGITS: usize = 4;
 
-/// A folded root comes back shifted to the left by this many bits.
+/// A method returns a root that is shifted to the left by this many bits. Condensing ends up to seven bits into a byte,
+/// and so can get there without shifting any out on the right.
 pub(super) const FOLD_SHIFT: usize = 8;
 
 pub(crate) struct Polynomial {
     pub(crate) algorithm: Algorithm,
+    pub(super) ring: Ring,
     /// Times `x^32`.
     pub(super) next_word: LinearMap,
     /// The 32nd root.
     pub(super) root: LinearMap,
     /// For each word of a folded root: undoes [`FOLD_SHIFT`], and then the root.
-    pub(super) unroot: [LinearMap; 3],
-    /// Over `1 + x^-32`. Where an index bit turns on or off, this of its word stands for all the indices between.
+    unroot: [LinearMap; 3],
+    /// Divides by `1 + x^-32`. A bit that is set in a row of indices adds a geometric series, which is the difference
+    /// of two such terms: the edges, where the bit turns on and off.
     pub(super) edge: LinearMap,
-    /// The root of the edge at the start of each mask of a block.
-    pub(super) mask_edges: [u64; BLOCK_MASKS],
+    /// The root of the edge at the start of each mask of a window.
+    pub(super) mask_edges: [u64; WINDOW_MASKS],
     /// The root of the edge in the middle of a mask.
     pub(super) middle_edge: u32,
     /// Flips a register's parity, and nothing else. It is 0 if edges get the parity right by themselves.
     pub(super) parity_flip: u32,
     /// For each place and digit, the indices below `digit << (DIGIT * place)`.
     pub(super) spans: [[Span; (1 << DIGIT) + 1]; DIGITS],
-    pub(super) byte_roots: ByteRoots,
-    #[cfg(target_arch = "x86_64")]
-    pub(super) planes: PlaneTables,
-    #[cfg(target_arch = "x86_64")]
-    pub(super) transpose: TransposeTables,
 }
 
 /// What some consecutive indices from `first` do to a register `r`: it becomes
@@ -60,29 +56,52 @@ impl Polynomial {
         let edge = ring.linear_map(ring.inverse(divisor), x);
         let root = ring.linear_map(ONE, ring.root(x));
 
-        let mut mask_edges = [0; BLOCK_MASKS];
+        let mut mask_edges = [0; WINDOW_MASKS];
         let mut mask = 1;
-        while mask < BLOCK_MASKS {
+        while mask < WINDOW_MASKS {
             mask_edges[mask] = root.of(edge.of(word(64 * mask) ^ word(64 * mask - 32))) as u64;
             mask += 1;
         }
         let middle_edge = root.of(edge.of(word(32)));
         Self {
             algorithm,
+            ring,
             next_word: ring.linear_map(x32, x),
             unroot: [unroot(ring, 0), unroot(ring, 1), unroot(ring, 2)],
             mask_edges,
             middle_edge,
             parity_flip: ONE ^ edge.of(divisor),
             spans: spans(ring),
-            byte_roots: ByteRoots::new(ring, &root),
-            #[cfg(target_arch = "x86_64")]
-            planes: PlaneTables::new(ring, &root),
-            #[cfg(target_arch = "x86_64")]
-            transpose: TransposeTables::new(ring, &root, mask_edges, middle_edge),
             root,
             edge,
         }
+    }
+
+    /// That of a CRC, and `None` for Adler-32.
+    #[inline(always)]
+    pub(crate) fn of(algorithm: Algorithm) -> Option<&'static Self> {
+        (algorithm != Algorithm::Adler32).then(|| &POLYNOMIALS[usize::from(algorithm == Algorithm::Crc32c)])
+    }
+
+    /// This polynomial's, of a method's tables for both.
+    #[inline(always)]
+    pub(super) fn pick<'a, T>(&self, tables: &'a [T; 2]) -> &'a T {
+        &tables[usize::from(self.algorithm == Algorithm::Crc32c)]
+    }
+
+    /// Turns a carry-less product of two registers into a register.
+    #[inline(always)]
+    pub(super) fn reduce(&self, product: u64) -> u32 {
+        self.next_word.of((product << 1) as u32) ^ (product >> 31) as u32
+    }
+
+    /// Turns a method's root into a register.
+    #[inline(always)]
+    pub(super) fn unroot(&self, root: u128) -> u32 {
+        debug_assert!(root >> 96 == 0);
+        // Given AVX-512, the compiler would otherwise make the twelve look-ups two gathers, which take twice as long.
+        let word = |word: usize| black_box(&self.unroot[word]).of((root >> (32 * word)) as u32);
+        word(0) ^ word(1) ^ word(2)
     }
 
     /// The register after eight more bytes.

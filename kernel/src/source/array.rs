@@ -2,15 +2,17 @@
 
 use super::{Cursor, within_limit};
 use crate::backend::{Isa, prefetch};
-use crate::masks::{BLOCK, GROUP, Masks, Sink};
+use crate::masks::{GROUP, Masks, Short, Sink, WINDOW};
 use crate::{Error, IndexError};
 
 /// The partitions in one step.
 const STEP: usize = 1 << 20;
 
-/// A sink's work keeps too few loads in flight to hide the wait for a far cache, so lines are asked for this many bytes
-/// ahead. That overshoots the array's end, which costs a short array more than it gains.
+/// While the CPU works on a sink's instructions it starts few loads, and would then wait for memory. So we prefetch the
+/// bytes that are this far ahead.
 const FETCH_AHEAD: usize = 4096;
+
+/// The last prefetches of an array fetch bytes past its end for nothing. Under this size, that outweighs the gain.
 const FETCH_AHEAD_FROM: usize = 64 * FETCH_AHEAD;
 
 /// An element of an array source.
@@ -36,7 +38,7 @@ pub(super) fn step<E: Entry>(
     let (mut at, end) = (cursor.partition, partitions.min(cursor.partition + STEP));
     let fetch_ahead = size_of_val(entries) >= FETCH_AHEAD_FROM;
     // Most map outputs have no empty partition at all, and a full range costs a sink next to nothing. Looking for one
-    // costs mispredicted branches, so it is only done at the start and after a full block.
+    // costs mispredicted branches, so it is only done at the start and after a full window.
     let mut expect_full = true;
     while at < end {
         if expect_full {
@@ -47,22 +49,37 @@ pub(super) fn step<E: Entry>(
             }
         }
         if at < end {
-            let block_end = end.min(at / BLOCK * BLOCK + BLOCK);
-            let mut reader = Reader::new(isa, &entries[..block_end + E::SPARE], at, fetch_ahead);
-            sink.block(at, (block_end - at).div_ceil(64), &mut reader);
+            let window_end = end.min(at / WINDOW * WINDOW + WINDOW);
+            let mut reader = Reader::new(isa, &entries[..window_end + E::SPARE], at, fetch_ahead);
+            sink.window(at, (window_end - at).div_ceil(64), &mut reader);
             if reader.malformed {
                 return Err(first_fault(entries, at));
             }
-            (at, expect_full) = (block_end, reader.all == u64::MAX);
+            (at, expect_full) = (window_end, reader.all == u64::MAX);
         }
     }
     cursor.partition = at;
     Ok(end == partitions)
 }
 
+#[inline(always)]
+pub(super) fn short<E: Entry>(isa: impl Isa, entries: &[E]) -> Option<Short> {
+    let partitions = Some(entries.len() - E::SPARE).filter(|&partitions| partitions <= GROUP)?;
+    let mut masks = [0; GROUP / 64];
+    for (number, mask) in masks.iter_mut().enumerate() {
+        if 64 * (number + 1) > partitions {
+            *mask = partial_mask(isa, entries)?;
+            break;
+        }
+        *mask = E::mask(isa, &entries[64 * number..])?;
+    }
+    Some(Short { masks, partitions })
+}
+
 /// The start of the first group from `at` that is not full, or else the end of the array.
 #[inline(always)]
 fn full_until<E: Entry>(isa: impl Isa, entries: &[E], at: usize) -> usize {
+    debug_assert!(at.is_multiple_of(WINDOW));
     let mut rest = &entries[at..];
     while E::mask(isa, rest) == Some(u64::MAX) {
         rest = &rest[64..];
@@ -71,7 +88,10 @@ fn full_until<E: Entry>(isa: impl Isa, entries: &[E], at: usize) -> usize {
     if left < 64 && partial_mask(isa, entries) == Some((1 << left) - 1) { end } else { (end - left) / GROUP * GROUP }
 }
 
-/// Makes masks one ahead of their use. Making one takes long, but keeps the CPU far from busy.
+/// Hands out the masks of a window, and always has the next one under way.
+///
+/// Making a mask is a long chain of instructions that wait for each other. Started one early, that chain runs beside the
+/// sink's work on the mask before, where otherwise the sink would wait for it.
 struct Reader<'a, I, E> {
     isa: I,
     rest: &'a [E],
@@ -90,6 +110,7 @@ impl<'a, I: Isa, E: Entry> Reader<'a, I, E> {
         let (rest, last) = (&entries[first..], partial_mask(isa, entries));
         let (last, malformed) = (last.unwrap_or(0), last.is_none());
         let mut reader = Self { isa, rest, next: 0, last, all: 0, malformed, fetch_ahead };
+        // This starts the first mask. The 0 that it returns is no mask, and must not count in `all`.
         reader.take();
         reader.all = u64::MAX;
         reader
@@ -117,19 +138,22 @@ impl<I: Isa, E: Entry> Masks for Reader<'_, I, E> {
     }
 }
 
-/// The mask of the partitions after the last whole mask. It is cut from the last 64, so that nothing is read past them.
+/// The mask of the partitions after the last whole mask.
+///
+/// A back end reads 64 entries or none, and must not read past the array. So it is given the last 64, and the bits that
+/// the mask before has had are shifted out.
 #[inline(always)]
 fn partial_mask<E: Entry>(isa: impl Isa, entries: &[E]) -> Option<u64> {
     let partitions = entries.len() - E::SPARE;
     match (partitions / 64, partitions % 64) {
         (_, 0) => Some(0),
-        (0, _) => short_mask(entries),
+        (0, _) => mask_one_by_one(entries),
         (_, left) => Some(E::mask(isa, &entries[partitions - 64..])? >> (64 - left)),
     }
 }
 
 #[inline(never)]
-fn short_mask<E: Entry>(entries: &[E]) -> Option<u64> {
+fn mask_one_by_one<E: Entry>(entries: &[E]) -> Option<u64> {
     (0..entries.len() - E::SPARE)
         .try_rfold(0, |mask, partition| Some(mask << 1 | u64::from(E::has_data(entries, partition).ok()?)))
 }

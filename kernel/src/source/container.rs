@@ -2,11 +2,17 @@
 
 use std::ops::Range;
 
-use crate::masks::{BLOCK, BLOCK_MASKS};
+use super::crowded_runs;
+use crate::backend::Isa;
+use crate::masks::{WINDOW, WINDOW_MASKS};
 
-/// A container's bytes, or what is left of them once some blocks have been taken.
+/// With more values or runs than this in a window, a back end's way has earned its fixed cost.
+const FEW_VALUES: usize = 32;
+const FEW_RUNS: usize = 24;
+
+/// A container's bytes, or what is left of them once some windows have been taken.
 #[derive(Clone, Copy)]
-pub(crate) enum Container<'a> {
+pub(super) enum Container<'a> {
     /// Ascending values.
     Array(&'a [[u8; 2]]),
     /// One bit for each of the 65,536 values.
@@ -35,29 +41,22 @@ impl Container<'_> {
                 }
             }
             Self::Runs(runs) => {
-                let (mut ascending, mut end) = (true, 0);
-                for run in runs.iter().map(run) {
-                    ascending &= end <= run.start;
-                    found += run.len();
-                    end = run.end;
+                // In 32 bits, so that a vector holds a run in each lane. The sum matters only if the runs ascend.
+                let parts = |run: &[u8; 4]| (u32::from_le_bytes(*run) & 0xFFFF, u32::from_le_bytes(*run) >> 16);
+                let (mut overlaps, mut lengths) = (0, 0u32);
+                for (run, next) in runs.iter().zip(runs.get(1..).unwrap_or_default()) {
+                    let ((start, length), (next, _)) = (parts(run), parts(next));
+                    overlaps |= u32::from(start + length >= next);
+                    lengths = lengths.wrapping_add(length + 1);
                 }
-                if !ascending || end > 1 << 16 {
+                let last = runs.last().map_or(0..0, run);
+                found = lengths as usize + last.len();
+                if overlaps != 0 || last.end > 1 << 16 {
                     return Err("the runs of a container overlap or pass its end");
                 }
             }
         }
         if found == cardinality { Ok(()) } else { Err("a container does not hold as many values as the header says") }
-    }
-
-    /// Every value, the slow way.
-    pub(crate) fn values(self) -> Vec<usize> {
-        match self {
-            Self::Array(values) => values.iter().map(value).collect(),
-            Self::Bits(words) => {
-                (0..1 << 16).filter(|bit| words.as_flattened()[bit / 8] >> (bit % 8) & 1 == 1).collect()
-            }
-            Self::Runs(runs) => runs.iter().flat_map(run).collect(),
-        }
     }
 
     /// The next values from `from` on: no value lies between `from` and the range, and the range holds nothing else.
@@ -70,20 +69,26 @@ impl Container<'_> {
         }
     }
 
-    /// Removes the values of the block that starts at `first`, and returns them as masks. Lower blocks that hold values
+    /// Removes the values of the window that starts at `first`, and returns them as masks. Lower windows that hold values
     /// must have been taken, unless the next run covers them.
     #[inline(always)]
-    pub(super) fn take_block(&mut self, first: usize) -> [u64; BLOCK_MASKS] {
-        let mut masks = [0; BLOCK_MASKS];
-        let end = first + BLOCK;
+    pub(super) fn take_window(&mut self, isa: impl Isa, first: usize) -> [u64; WINDOW_MASKS] {
+        debug_assert!(first.is_multiple_of(WINDOW));
+        let mut masks = [0; WINDOW_MASKS];
+        let end = first + WINDOW;
         match self {
+            Self::Array(values) if values.get(FEW_VALUES).is_some_and(|it| value(it) < end) => {
+                debug_assert!(value(&values[0]) >= first);
+                let (taken, rest) = values.split_at(count_leading(values, |it| value(it) < end));
+                (masks, *values) = (isa.places_masks(taken), rest);
+            }
             Self::Array(values) => {
                 // The mask grows in a register, since reloading it for each value would chain the stores.
                 let (mut slot, mut mask) = (0, 0);
                 while let [next, rest @ ..] = *values
                     && value(next) < end
                 {
-                    let next = value(next) % BLOCK;
+                    let next = value(next) % WINDOW;
                     mask = std::hint::select_unpredictable(next / 64 == slot, mask, 0) | 1 << (next % 64);
                     slot = next / 64;
                     masks[slot] = mask;
@@ -96,6 +101,9 @@ impl Container<'_> {
                 }
             }
             Self::Runs(runs) => {
+                if let Some(masks) = take_many_runs(isa, runs, first) {
+                    return masks;
+                }
                 while let [next, rest @ ..] = *runs
                     && let next = run(next)
                     && next.start < end
@@ -112,8 +120,26 @@ impl Container<'_> {
     }
 }
 
+/// The masks of the window from `first`, if it has many runs. Those that end in it are then removed.
 #[inline(always)]
-fn set_bits(masks: &mut [u64; BLOCK_MASKS], bits: Range<usize>) {
+fn take_many_runs(isa: impl Isa, runs: &mut &[[u8; 4]], first: usize) -> Option<[u64; WINDOW_MASKS]> {
+    let end = first + WINDOW;
+    runs.get(FEW_RUNS).filter(|it| run(it).start < end)?;
+    // A long run stays while the windows that it covers are skipped, so the first may have ended just before this one.
+    let (from, to) = (usize::from(run(&runs[0]).end <= first), count_leading(runs, |it| run(it).start < end));
+    let masks = crowded_runs::masks(isa, &runs[from..to], first)?;
+    *runs = &runs[to - usize::from(run(&runs[to - 1]).end > end)..];
+    Some(masks)
+}
+
+/// No item may pass after one that fails. Often all pass, which spares the search.
+#[inline(always)]
+fn count_leading<T>(items: &[T], passes: impl Fn(&T) -> bool) -> usize {
+    if items.last().is_some_and(&passes) { items.len() } else { items.partition_point(passes) }
+}
+
+#[inline(always)]
+fn set_bits(masks: &mut [u64; WINDOW_MASKS], bits: Range<usize>) {
     let mut at = bits.start;
     while at < bits.end {
         let count = (64 - at % 64).min(bits.end - at);

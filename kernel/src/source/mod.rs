@@ -2,11 +2,12 @@
 
 mod array;
 mod container;
+mod crowded_runs;
 mod empty_blocks;
-pub(crate) mod roaring;
+mod roaring;
 
 use crate::backend::Isa;
-use crate::masks::Sink;
+use crate::masks::{GROUP, Short, Sink};
 use crate::{Error, MAX_PARTITIONS};
 
 /// The four shapes in which a map output says which of its partitions hold data.
@@ -38,6 +39,28 @@ pub(crate) struct Cursor {
 }
 
 impl Source<'_> {
+    /// Whether it is an array of at most one group.
+    #[inline(always)]
+    pub(crate) fn is_short(&self) -> bool {
+        match *self {
+            Self::Lengths(lengths) => lengths.len() <= GROUP,
+            Self::CompressedSizes(sizes) => sizes.len() <= GROUP,
+            Self::Index(file) => file.len() <= 8 * (GROUP + 1),
+            Self::EmptyBlocks { .. } => false,
+        }
+    }
+
+    /// All its masks, if it [is short](Self::is_short) and well-formed.
+    #[inline(always)]
+    pub(crate) fn short(&self, isa: impl Isa) -> Option<Short> {
+        match *self {
+            Self::Lengths(lengths) => array::short(isa, lengths),
+            Self::CompressedSizes(sizes) => array::short(isa, sizes),
+            Self::Index(file) => array::short(isa, array::offsets(file).ok()?),
+            Self::EmptyBlocks { .. } => None,
+        }
+    }
+
     /// Passes a bounded part of the source to the sink, and returns whether that was the last part.
     #[inline(always)]
     pub(crate) fn step(&self, isa: impl Isa, cursor: &mut Cursor, sink: &mut impl Sink) -> Result<bool, Error> {
@@ -45,7 +68,7 @@ impl Source<'_> {
             Self::Lengths(lengths) => array::step(isa, lengths, cursor, sink),
             Self::CompressedSizes(sizes) => array::step(isa, sizes, cursor, sink),
             Self::Index(file) => array::step(isa, array::offsets(file)?, cursor, sink),
-            Self::EmptyBlocks { roaring, partitions } => empty_blocks::step(roaring, partitions, cursor, sink),
+            Self::EmptyBlocks { roaring, partitions } => empty_blocks::step(isa, roaring, partitions, cursor, sink),
         }
     }
 }

@@ -15,14 +15,14 @@ const ARRAY_LIMIT: usize = 4096;
 
 /// A place between two containers. The default is the start.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Position {
+pub(super) struct Position {
     containers: usize,
     /// The bytes of the containers before it.
     bytes: usize,
 }
 
 /// A serialized bitmap whose header has been read.
-pub(crate) struct Roaring<'a> {
+pub(super) struct Roaring<'a> {
     bytes: &'a [u8],
     run_flags: &'a [u8],
     /// Each container's key, and its cardinality less one.
@@ -34,7 +34,7 @@ pub(crate) struct Roaring<'a> {
 
 impl<'a> Roaring<'a> {
     #[inline(always)]
-    pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+    pub(super) fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let mut reader = Reader { bytes, at: 0 };
         let cookie = u32::from_le_bytes(reader.take(1)?[0]);
         let (count, run_flags, has_offsets) = if cookie == COOKIE_WITHOUT_RUNS {
@@ -57,7 +57,7 @@ impl<'a> Roaring<'a> {
 
     /// Checks the container at `position`, and moves past it. Returns it with its key: the high half of its values.
     #[inline(always)]
-    pub(crate) fn next(&self, position: &mut Position) -> Result<Option<(u16, Container<'a>)>, Error> {
+    pub(super) fn next(&self, position: &mut Position) -> Result<Option<(u16, Container<'a>)>, Error> {
         let (number, start) = (position.containers, self.containers_at + position.bytes);
         let Some(description) = self.descriptions.get(number) else {
             let ends_here = start == self.bytes.len();

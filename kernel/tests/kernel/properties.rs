@@ -7,7 +7,7 @@ use shuffle_seal::{Algorithm, Backend, Error, Source, Stepwise, compute, compute
 
 use crate::inputs::{Shapes, assert_everywhere, empty_blocks, mixed, serialize};
 
-/// A group of masks, a block, a digit of a count, and a Roaring container.
+/// A group of masks, a window, a digit of a count, and a Roaring container.
 const BOUNDARIES: [usize; 8] = [256, 512, 768, 2048, 4096, 6144, 8192, 65_536];
 const STEP: usize = 1 << 20;
 
@@ -60,6 +60,48 @@ fn an_input_may_move_between_steps() {
         let mut stepwise = Stepwise::new(Backend::selected().unwrap(), Algorithm::Crc32);
         let steps = [0, 1, 0].map(|copy| stepwise.step(&copies[copy].sources()[shape].1).unwrap());
         assert_eq!(steps, [ControlFlow::Continue(()), ControlFlow::Continue(()), ControlFlow::Break(expected)]);
+    }
+}
+
+/// Enough runs or values to crowd the windows on both sides, and every way for one to meet the edge between them.
+#[test]
+fn a_crowded_window_agrees_with_the_reference_however_a_run_meets_its_edge() {
+    for start in [1, 2040, 2047, 2048, 2049] {
+        for end in [2047, 2048, 2049, 2112, 4095, 4096, 4097, 6144] {
+            let is_near = |i: usize| i + 1 == start || i == end;
+            let has_data: Vec<_> = (0..8300).map(|i| is_near(i) || !(start..end).contains(&i) && i % 7 < 3).collect();
+            Shapes::of(&has_data).assert_as_reference(&format!("empty from {start} to {end}"));
+        }
+    }
+}
+
+/// The format allows one run to start where another ends, though no writer leaves them so.
+#[test]
+fn runs_that_touch_agree_with_the_reference() {
+    let runs = (0..1500u16).filter(|run| run % 5 != 0).flat_map(|run| [3 * run, 2]);
+    let words = [12_347, 0, 0, 3 * 1200 - 1, 1200].into_iter().chain(runs);
+    let mut roaring: Vec<_> = words.flat_map(u16::to_le_bytes).collect();
+    roaring.insert(4, 1);
+    let sizes: Vec<_> = (0..5000).map(|i| u8::from(i >= 4500 || i % 15 < 3)).collect();
+    let expected = reference::compute(Source::CompressedSizes(&sizes), Algorithm::Crc32).unwrap();
+    assert_everywhere(
+        Source::EmptyBlocks { roaring: &roaring, partitions: 5000 },
+        Algorithm::Crc32,
+        expected,
+        "touching",
+    );
+}
+
+#[test]
+fn every_byte_of_a_short_input_agrees_with_the_reference() {
+    for (place, byte) in (0..32).flat_map(|place| (1..=255u8).map(move |byte| (place, byte))) {
+        // The partitions after the byte move it on by every distance.
+        let has_data = |i: usize| if i / 8 == place { byte >> (i % 8) & 1 } else { u8::from(i >= byte.into()) };
+        let sizes: [u8; 256] = std::array::from_fn(has_data);
+        for algorithm in [Algorithm::Crc32, Algorithm::Crc32c] {
+            let source = Source::CompressedSizes(&sizes);
+            assert_everywhere(source, algorithm, reference::compute(source, algorithm).unwrap(), "short");
+        }
     }
 }
 
@@ -130,13 +172,19 @@ proptest! {
     }
 
     #[test]
-    fn the_tally_adds_the_tag_to_the_empty_columns_alone(has_data in stretches(), start: i32, tag: i32) {
-        let column = |&has_data| if has_data { start } else { start.wrapping_add(tag) };
-        let expected: Vec<_> = has_data.iter().map(column).collect();
-        for (shape, source) in Shapes::of(&has_data).sources() {
+    fn the_tally_adds_each_tag_to_its_own_empty_columns_alone(has_data in stretches(), start: i32, tags: [i32; 2]) {
+        let maps = [has_data.iter().rev().copied().collect(), has_data];
+        let (partitions, width) = (maps[0].len(), maps[0].len().div_ceil(64));
+        let tag = |map: usize, partition: usize| if maps[map][partition] { 0 } else { tags[map] };
+        let expected: Vec<_> = (0..partitions).map(|at| start.wrapping_add(tag(0, at)).wrapping_add(tag(1, at))).collect();
+        let shapes = maps.each_ref().map(|has_data| Shapes::of(has_data));
+        for ((shape, first), (_, second)) in shapes[0].sources().into_iter().zip(shapes[1].sources()) {
             for backend in Backend::variants() {
-                let mut columns = vec![start; has_data.len()];
-                tally::add_empty_blocks(backend, source, tag, &mut columns).unwrap();
+                // The rows have been used before, and the third has no tag.
+                let (mut rows, mut columns) = (vec![0x5555; 3 * width], vec![start; partitions]);
+                tally::mark(backend, first, &mut rows[..width]).unwrap();
+                tally::mark(backend, second, &mut rows[width..2 * width]).unwrap();
+                tally::add_rows(backend, &rows, &tags, &mut columns);
                 prop_assert!(columns == expected, "{shape}, {backend:?}");
             }
         }

@@ -11,7 +11,11 @@ final class NativeChecksum {
 
   private NativeChecksum() {}
 
-  static native long ofLengths(long[] lengths, int algorithm);
+  static long ofLengths(long[] lengths, int algorithm) {
+    return ofLengths(lengths, lengths.length, algorithm);
+  }
+
+  private static native long ofLengths(long[] lengths, int count, int algorithm);
 
   static native long ofBytes(
       int source, byte[] bytes, int offset, int length, int partitions, int algorithm);

@@ -1,5 +1,7 @@
 package io.shuffleseal.spark.bench;
 
+import io.shuffleseal.Algorithm;
+import io.shuffleseal.NonEmptyChecksum;
 import io.shuffleseal.ShuffleSeal;
 import io.shuffleseal.spark.internal.status.BlockRange;
 import io.shuffleseal.spark.internal.status.Internals;
@@ -8,6 +10,7 @@ import io.shuffleseal.spark.internal.status.ReadCheck;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
 import java.nio.ByteBuffer;
 import java.nio.file.Paths;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.function.IntFunction;
 import java.util.zip.CRC32;
@@ -130,9 +133,30 @@ public final class CheckBenchmark {
         "MB",
         "the baseline is the statuses themselves; both by Spark's SizeEstimator");
     if (maps == SCALE_MAPS) {
+      Race alone = Race.of(fullCheck, checksumsAlone(shuffle));
+      row(
+          "full check, against its checksums",
+          shuffle,
+          alone,
+          "bitmaps that are serialized already");
       String label = shuffle.label.replace(maps + " maps", 10 * maps + " maps");
       report.row("full check, extrapolated", label, 10 * ours, 10 * patch, "ms", "not measured");
     }
+  }
+
+  private static IntFunction<Object> checksumsAlone(Workload shuffle) {
+    byte[][] bitmaps =
+        Arrays.stream(shuffle.statuses)
+            .map(Internals::serializedEmptyBlocks)
+            .toArray(byte[][]::new);
+    return turn ->
+        Arrays.stream(bitmaps)
+            .mapToInt(
+                bitmap ->
+                    NonEmptyChecksum.computeFromEmptyBlocks(
+                            bitmap, shuffle.partitions, Algorithm.CRC32)
+                        .orElse(0))
+            .sum();
   }
 
   /** The upstream patch's method: ask for each block's size, and hash each index on its own. */

@@ -68,7 +68,7 @@ public final class FetchedCopies extends Copies {
     return copy != null && (!withMerges || copy.merges != null);
   }
 
-  /** What Spark's cache holds now: {@code known} if it is that, and null after a new epoch. */
+  /** What Spark's cache holds now: {@code known} if it is that, and null once Spark clears it. */
   private Copy cached(Manifest manifest, Copy known) {
     boolean hasMerges = manifest.checksums.length > 1;
     MapStatus[] statuses = orNull(cachedMaps.get(manifest.shuffleId));

@@ -26,12 +26,12 @@ final class ColumnTally {
     this.statuses = statuses;
     this.tags = tags;
     this.firstMap = firstMap;
-    this.columns = new int[check.partitions()];
+    EmptyBlockTally empty = new EmptyBlockTally(check.partitions());
     this.damaged = new boolean[endMap - firstMap];
     Tags now = new Tags();
     int sum = 0;
     for (int mapIndex = firstMap; mapIndex < endMap; mapIndex++) {
-      Damage found = tally(check, mapIndex, now);
+      Damage found = tally(check, mapIndex, now, empty);
       if (found == null) {
         sum += tags[mapIndex];
       } else {
@@ -39,10 +39,11 @@ final class ColumnTally {
         damage.add(found);
       }
     }
+    this.columns = empty.columns();
     this.intactTags = sum;
   }
 
-  private Damage tally(ShuffleCheck check, int mapIndex, Tags now) {
+  private Damage tally(ShuffleCheck check, int mapIndex, Tags now, EmptyBlockTally empty) {
     MapStatus status = statuses[mapIndex];
     int tag = tags[mapIndex];
     if (now.of(status, mapIndex) != tag) {
@@ -51,7 +52,7 @@ final class ColumnTally {
     if (status == null) {
       return null;
     }
-    Verdict verdict = check.verify(status, mapIndex, copy -> copy.tallyEmptyBlocks(tag, columns));
+    Verdict verdict = check.verify(status, mapIndex, copy -> copy.tallyEmptyBlocks(tag, empty));
     return verdict == Verdict.INTACT ? null : new Damage(mapIndex, status, verdict);
   }
 

@@ -39,8 +39,8 @@ final class CompressedLayout extends StatusLayout {
       }
 
       @Override
-      void tallyEmptyBlocks(int tag, int[] columns) {
-        EmptyBlockTally.addCompressedSizes(sizes, tag, columns);
+      void tallyEmptyBlocks(int tag, EmptyBlockTally tally) {
+        tally.addCompressedSizes(sizes, tag);
       }
     };
   }

@@ -4,16 +4,32 @@ import io.shuffleseal.internal.NativeLibrary;
 import org.roaringbitmap.IntConsumer;
 import org.roaringbitmap.RoaringBitmap;
 
-/** Adds a map's tag to the column of each of its empty blocks. */
+/** Adds each map's tag to the columns of its empty blocks. For one thread. */
 final class EmptyBlockTally {
-  /** The native tally pins its arrays once, and a pin must be short. */
+  /** A native call pins its arrays once, and a pin must be short. */
   private static final int MAX_NATIVE_PARTITIONS = 1 << 20;
 
-  private EmptyBlockTally() {}
+  /** The maps that share one pass over the columns. */
+  private static final int ROWS = 16;
 
-  static void addCompressedSizes(byte[] sizes, int tag, int[] columns) {
-    if (isNative(columns)) {
-      NativeStatus.tallySizes(sizes, tag, columns);
+  private final int[] columns;
+  private final int[] tags = new int[ROWS];
+
+  /** A bit for each partition of the maps that wait for that pass. Null if Java tallies. */
+  private final long[] rows;
+
+  private int waiting;
+
+  EmptyBlockTally(int partitions) {
+    columns = new int[partitions];
+    boolean isNative = partitions <= MAX_NATIVE_PARTITIONS && NativeLibrary.isUsable();
+    rows = isNative ? new long[ROWS * ((partitions + Long.SIZE - 1) / Long.SIZE)] : null;
+  }
+
+  void addCompressedSizes(byte[] sizes, int tag) {
+    if (rows != null) {
+      NativeStatus.markSizes(sizes, rows, waiting);
+      tagRow(tag);
       return;
     }
     for (int partition = 0; partition < sizes.length; partition++) {
@@ -21,9 +37,10 @@ final class EmptyBlockTally {
     }
   }
 
-  static void addEmptyBlocks(byte[] roaring, int tag, int[] columns) {
-    if (isNative(columns)) {
-      NativeStatus.tallyBitmap(roaring, tag, columns);
+  void addEmptyBlocks(byte[] roaring, int tag) {
+    if (rows != null) {
+      NativeStatus.markBitmap(roaring, columns.length, rows, waiting);
+      tagRow(tag);
       return;
     }
     RoaringBitmap emptyBlocks = Bitmaps.deserialize(roaring);
@@ -31,12 +48,28 @@ final class EmptyBlockTally {
     emptyBlocks.forEach((IntConsumer) partition -> columns[partition] += tag);
   }
 
+  /** The sums over all the maps so far. */
+  int[] columns() {
+    addWaitingRows();
+    return columns;
+  }
+
+  private void tagRow(int tag) {
+    tags[waiting++] = tag;
+    if (waiting == ROWS) {
+      addWaitingRows();
+    }
+  }
+
+  private void addWaitingRows() {
+    if (waiting > 0) {
+      NativeStatus.addRows(rows, tags, waiting, columns);
+      waiting = 0;
+    }
+  }
+
   /** All ones for 0, else 0. A branch here would be mispredicted on half-empty statuses. */
   static int zeroMask(byte size) {
     return ((size & 0xFF) - 1) >> (Integer.SIZE - 1);
-  }
-
-  private static boolean isNative(int[] columns) {
-    return columns.length <= MAX_NATIVE_PARTITIONS && NativeLibrary.isUsable();
   }
 }

@@ -59,8 +59,8 @@ final class HighlyCompressedLayout extends StatusLayout {
       }
 
       @Override
-      void tallyEmptyBlocks(int tag, int[] columns) {
-        EmptyBlockTally.addEmptyBlocks(roaring, tag, columns);
+      void tallyEmptyBlocks(int tag, EmptyBlockTally tally) {
+        tally.addEmptyBlocks(roaring, tag);
       }
     };
   }

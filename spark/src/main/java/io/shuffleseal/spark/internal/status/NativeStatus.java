@@ -10,7 +10,9 @@ final class NativeStatus {
 
   private NativeStatus() {}
 
-  static native void tallySizes(byte[] sizes, int tag, int[] columns);
+  static native void markSizes(byte[] sizes, long[] rows, int row);
 
-  static native void tallyBitmap(byte[] roaring, int tag, int[] columns);
+  static native void markBitmap(byte[] roaring, int partitions, long[] rows, int row);
+
+  static native void addRows(long[] rows, int[] tags, int count, int[] columns);
 }

@@ -26,5 +26,5 @@ abstract class Snapshot {
   abstract StatusView viewWith(int shuffleId, int mapIndex, byte[] extra);
 
   /** Adds {@code tag} to the column of each empty block. */
-  abstract void tallyEmptyBlocks(int tag, int[] columns);
+  abstract void tallyEmptyBlocks(int tag, EmptyBlockTally tally);
 }

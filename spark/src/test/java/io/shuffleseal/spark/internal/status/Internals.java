@@ -99,6 +99,10 @@ public final class Internals {
     return bytes.toByteArray();
   }
 
+  public static byte[] serializedEmptyBlocks(MapStatus status) {
+    return Bitmaps.serialize(emptyBlocks(status));
+  }
+
   public static MapStatus copy(MapStatus status) {
     try {
       return (MapStatus)
