@@ -6,6 +6,7 @@ from results import DENSITIES, PARTITIONS, Results
 
 LARGE = PARTITIONS[1:]
 DENSE = ["50", "99", "100"]
+MIXED = [density for density in DENSITIES if density != "100"]
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -45,24 +46,35 @@ def targets(results: Results, backend: str) -> str:
     def gain(what: str) -> list[float]:
         return listed("retry", what, "baseline", "ours")
 
+    def both(sizes: list[int], densities: list[str] = DENSITIES) -> list[float]:
+        return grid("crc32", "read", sizes, densities) + grid("crc32c", "read", sizes, densities)
+
     read, ours, patch = "one read of the array", "our CRC32 of lengths", "the patch's loop"
     gather = 3.5 if backend == "avx512" else 2.5
+    mixed = 1.4 if backend == "avx512" and "Backend(Avx512Gfni)" in results.criterion["back-ends"] else 1.7
     return table(
         ["What", "Against", "Target", "Measured", "Cases that meet it"],
         [
-            time_target("CRC32 of lengths, all non-empty", read, 1.3, grid("crc32", "read", densities=["100"])),
-            time_target("CRC32 of lengths", read, 2, grid("crc32", "read")),
+            time_target("Either CRC of 200 lengths", read, 2.5, both([200])),
+            time_target("Either CRC of lengths, all non-empty", read, 1.3, both(LARGE, ["100"])),
+            time_target("Either CRC of lengths, mixed", read, mixed, both(LARGE, MIXED)),
             speed_target("CRC32 of lengths", "scalar gather and crc32fast", gather, grid("gather", "crc32")),
             time_target("CRC32C", ours, 1.5, grid("crc32c", "crc32")),
             time_target("ADLER32", ours, 2.5, grid("adler32", "crc32")),
+            time_target("200 compressed sizes", ours, 0.6, grid("sizes", "crc32", [200])),
             time_target("Compressed sizes", ours, 0.8, grid("sizes", "crc32")),
             time_target("Index bytes", ours, 2, grid("index", "crc32")),
+            time_target("A bitmap", ours, 1.5, grid("bitmap", "crc32")),
             speed_target(
                 "JNI at 200 partitions, half or more non-empty", patch, 12, grid("patch", "jni", [200], DENSE)
             ),
             speed_target("JNI, half or more non-empty", patch, 30, grid("patch", "jni", densities=DENSE)),
             speed_target("JNI, 1% non-empty", patch, 2, grid("patch", "jni", densities=["1"])),
             speed_target("JNI", "tuned Java", 5, grid("tuned", "jni")),
+            speed_target("JNI, from 200 partitions", "tuned Java", 1, grid("tuned", "jni", PARTITIONS)),
+            speed_target(
+                "The same, from 10% non-empty", "tuned Java", 2, grid("tuned", "jni", PARTITIONS, DENSITIES[1:])
+            ),
             speed_target("JNI, from 200 partitions", "our plain-Java fallback", 1, grid("fallback", "jni", PARTITIONS)),
             time_target(
                 "A reduce task's listing and check, 10,000 maps",
@@ -71,6 +83,12 @@ def targets(results: Results, backend: str) -> str:
                 listed("spark", "reduce task"),
             ),
             time_target("The driver's check, 20,000 maps", "`getStatistics`", 0.5, listed("spark", "driver check")),
+            time_target(
+                "An executor's full check, 50,000 partitions",
+                "its checksums alone",
+                1.5,
+                listed("spark", "full check, against its checksums"),
+            ),
             speed_target("Purge of 3,000 folders", "deleting in place", 100, gain("purge")),
             time_target("Admitting a write", "a bare atomic load", 2, listed("retry", "admit_write")),
             speed_target("Stale filter, 1M blocks", "a Roaring lookup each", 3, gain("stale filter")),

@@ -5,9 +5,8 @@ use std::array;
 
 use super::gfni::Gfni;
 use super::pclmul::Pclmul;
-use super::sse42::Sse42;
 use super::{Isa, Job, avx2, outer_products, places};
-use crate::digest::{ByteTables, Condense, Method, ShortMethod, ShortPlanes, Transposed};
+use crate::digest::{ByteTables, Method, Planes, ShortMethod, ShortPlanes, Transposed};
 use crate::masks::WINDOW_MASKS;
 
 #[derive(Clone, Copy)]
@@ -26,12 +25,12 @@ pub(super) fn detected() -> bool {
 
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,popcnt,pclmulqdq")]
 pub(super) fn run<J: Job>(job: J) -> J::Output {
-    job.run(Avx512(Condense(Sse42::new()), ByteTables(Pclmul::new()), None))
+    job.run(Avx512(Planes(Pclmul::new()), ByteTables(Pclmul::new()), None))
 }
 
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,bmi2,popcnt")]
 #[target_feature(enable = "avx512vbmi,avx512vbmi2,avx512vpopcntdq,gfni,vpclmulqdq")]
-pub(super) fn run_with_planes<J: Job>(job: J) -> J::Output {
+pub(super) fn run_with_gfni<J: Job>(job: J) -> J::Output {
     job.run(Avx512(Transposed(Gfni::new()), ShortPlanes(Gfni::new()), Some(Gfni::new())))
 }
 

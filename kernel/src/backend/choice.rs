@@ -5,7 +5,7 @@ use crate::Error;
 /// A back end, together with its way to a CRC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Variant {
-    Avx512Planes,
+    Avx512Gfni,
     Avx512,
     Avx2Planes,
     Avx2,
@@ -16,11 +16,11 @@ pub(super) enum Variant {
 
 impl Variant {
     const BEST_FIRST: [Self; 7] =
-        [Self::Avx512Planes, Self::Avx512, Self::Avx2Planes, Self::Avx2, Self::Sse42, Self::Neon, Self::Portable];
+        [Self::Avx512Gfni, Self::Avx512, Self::Avx2Planes, Self::Avx2, Self::Sse42, Self::Neon, Self::Portable];
 
     pub(super) fn name(self) -> &'static str {
         match self {
-            Self::Avx512Planes | Self::Avx512 => "avx512",
+            Self::Avx512Gfni | Self::Avx512 => "avx512",
             Self::Avx2Planes | Self::Avx2 => "avx2",
             Self::Sse42 => "sse42",
             Self::Neon => "neon",
@@ -35,7 +35,7 @@ pub(super) struct Features {
     sse42: bool,
     avx2: bool,
     avx512: bool,
-    /// Bit planes need it, and a fast `pext`. AMD's is very slow before Zen 3, which is also where this first appears.
+    /// Bit planes on AVX2 need it to win, and a fast `pext`. AMD's is very slow before Zen 3, where this first appears.
     vpclmul: bool,
     gfni: bool,
     neon: bool,
@@ -61,7 +61,7 @@ impl Features {
     /// The variants that need no other features, the best first.
     pub(super) fn variants(self) -> impl Iterator<Item = Variant> {
         Variant::BEST_FIRST.into_iter().filter(move |variant| match variant {
-            Variant::Avx512Planes => self.avx512 && self.gfni,
+            Variant::Avx512Gfni => self.avx512 && self.gfni,
             Variant::Avx512 => self.avx512,
             Variant::Avx2Planes => self.avx2 && self.vpclmul,
             Variant::Avx2 => self.avx2,
@@ -123,7 +123,7 @@ mod tests {
     fn each_cpu_gets_its_best_variant() {
         let chosen = [NONE, NEHALEM, ZEN_2, ZEN_3, SKYLAKE_SP, ZEN_5, GRAVITON].map(|cpu| choose("", cpu, |_| true));
         use Variant::*;
-        assert_eq!(chosen, [Portable, Sse42, Avx2, Avx2Planes, Avx512, Avx512Planes, Neon].map(Ok));
+        assert_eq!(chosen, [Portable, Sse42, Avx2, Avx2Planes, Avx512, Avx512Gfni, Neon].map(Ok));
     }
 
     #[test]

@@ -131,7 +131,7 @@ impl Backend {
         unsafe {
             match self.0 {
                 #[cfg(target_arch = "x86_64")]
-                Variant::Avx512Planes => avx512::run_with_planes(job),
+                Variant::Avx512Gfni => avx512::run_with_gfni(job),
                 #[cfg(target_arch = "x86_64")]
                 Variant::Avx512 => avx512::run(job),
                 #[cfg(target_arch = "x86_64")]

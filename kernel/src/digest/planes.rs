@@ -1,4 +1,4 @@
-//! Folds masks by bit planes, on a CPU with a fast `pext` and a wide carry-less multiply.
+//! Folds masks by bit planes, on a CPU with a fast `pext` and a carry-less multiply.
 //!
 //! Plane `b` of a mask lists bit `b` of each of its indices. A root is linear in those bits, so each plane is shifted
 //! to the rank of its mask by a multiplication, summed over the window, and weighted with the root of its bit only once.
@@ -19,6 +19,12 @@ pub(crate) trait Carryless: Copy {
 
     /// Adds the carry-less products of the four pairs of words to the sums.
     fn dot(self, sums: Self::Words, a: Self::Words, b: Self::Words) -> Self::Words;
+
+    /// The same, where `a` is a result of `dot`.
+    #[inline(always)]
+    fn dot_of_sums(self, sums: Self::Words, a: Self::Words, b: Self::Words) -> Self::Words {
+        self.dot(sums, a, b)
+    }
 
     /// Adds up the two sums.
     fn total(self, sums: Self::Words) -> u128;
@@ -74,7 +80,7 @@ impl PlaneTables {
     pub(super) fn shift_back<C: Carryless>(&self, cpu: C, sum: C::Words, indices: usize) -> u128 {
         let back = WINDOW + FOLD_SHIFT - indices;
         let (low, high) = (self.shifts[back].into(), self.shifts[back + 64].into());
-        cpu.total(cpu.dot(cpu.load([0; 4]), sum, cpu.load([low, high, low, high])))
+        cpu.total(cpu.dot_of_sums(cpu.load([0; 4]), sum, cpu.load([low, high, low, high])))
     }
 }
 
@@ -150,7 +156,7 @@ impl<C: Carryless> Method for Planes<C> {
         let scalars = [root.into(), middles.into(), 0, 0];
         let mut sum = cpu.dot(sums[PLANES], cpu.load(scalars), cpu.load([1, polynomial.middle_edge.into(), 0, 0]));
         for (plane, weights) in tables.weights.iter().enumerate() {
-            sum = cpu.dot(sum, sums[plane], cpu.load(*weights));
+            sum = cpu.dot_of_sums(sum, sums[plane], cpu.load(*weights));
         }
         Folded { root: tables.shift_back(cpu, sum, rank), indices: rank, end: 4 * groups.end, odd: odds }
     }
