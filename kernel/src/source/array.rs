@@ -81,11 +81,14 @@ pub(super) fn short<E: Entry>(isa: impl Isa, entries: &[E]) -> Option<Short> {
 fn full_until<E: Entry>(isa: impl Isa, entries: &[E], at: usize) -> usize {
     debug_assert!(at.is_multiple_of(WINDOW));
     let mut rest = &entries[at..];
+    // The first stride ends on a cache line. On Intel's CPUs, loads that straddle two lines take nearly twice as long.
+    let mut stride = 64 - rest.as_ptr().addr() % 64 / size_of::<E>();
     while E::mask(isa, rest) == Some(u64::MAX) {
-        rest = &rest[64..];
+        (rest, stride) = (&rest[stride..], 64);
     }
     let (end, left) = (entries.len() - E::SPARE, rest.len() - E::SPARE);
-    if left < 64 && partial_mask(isa, entries) == Some((1 << left) - 1) { end } else { (end - left) / GROUP * GROUP }
+    let is_full = left < 64 && mask_of_last(isa, entries, left) == Some((1 << left) - 1);
+    if is_full { end } else { (end - left) / GROUP * GROUP }
 }
 
 /// Hands out the masks of a window, and always has the next one under way.
@@ -139,16 +142,23 @@ impl<I: Isa, E: Entry> Masks for Reader<'_, I, E> {
 }
 
 /// The mask of the partitions after the last whole mask.
-///
-/// A back end reads 64 entries or none, and must not read past the array. So it is given the last 64, and the bits that
-/// the mask before has had are shifted out.
 #[inline(always)]
 fn partial_mask<E: Entry>(isa: impl Isa, entries: &[E]) -> Option<u64> {
+    mask_of_last(isa, entries, (entries.len() - E::SPARE) % 64)
+}
+
+/// The mask of the last `count` partitions.
+///
+/// A back end reads 64 entries or none, and must not read past the array. So it is given the last 64, and the bits that
+/// were not asked for are shifted out.
+#[inline(always)]
+fn mask_of_last<E: Entry>(isa: impl Isa, entries: &[E], count: usize) -> Option<u64> {
     let partitions = entries.len() - E::SPARE;
-    match (partitions / 64, partitions % 64) {
+    debug_assert!(count < 64 && (partitions >= 64 || count == partitions));
+    match (partitions / 64, count) {
         (_, 0) => Some(0),
         (0, _) => mask_one_by_one(entries),
-        (_, left) => Some(E::mask(isa, &entries[partitions - 64..])? >> (64 - left)),
+        _ => Some(E::mask(isa, &entries[partitions - 64..])? >> (64 - count)),
     }
 }
 

@@ -56,6 +56,23 @@ fn an_input_may_start_at_any_alignment() {
 }
 
 #[test]
+fn the_search_for_a_full_range_misses_no_empty_partition_at_any_alignment() {
+    let mut words = [u64::MAX; 2200];
+    let memory: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
+    let everywhere = (0..=300).map(|empty| (300, empty));
+    let at_a_windows_end = (2040..2056).flat_map(|empty| [(2050, empty), (2110, empty), (2120, empty)]);
+    for (partitions, empty) in everywhere.chain(at_a_windows_end) {
+        let shapes = Shapes::of(&(0..partitions).map(|partition| partition != empty).collect::<Vec<_>>());
+        for (shape, source) in shapes.sources().into_iter().take(3) {
+            for start in (0..64).step_by(8) {
+                let case = format!("{empty} of {partitions}, {shape} at {start}");
+                assert_placed(source, |length| &mut memory[start..start + length], &case);
+            }
+        }
+    }
+}
+
+#[test]
 fn a_checksum_allocates_nothing() {
     let shapes = Shapes::of(&mixed(70_000));
     Backend::selected().unwrap();
