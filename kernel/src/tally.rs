@@ -6,6 +6,7 @@
 //! cache. Instead each map is first [marked](mark) in a row of bits, and [one pass](add_rows) adds several rows.
 
 use std::array;
+use std::hint::black_box;
 use std::ops::Range;
 
 use crate::backend::{Isa, Job};
@@ -73,27 +74,28 @@ impl Job for AddRows<'_> {
     fn run(self, _: impl Isa) {
         let Self { rows, tags, columns } = self;
         let width = columns.len().div_ceil(64);
+        // Testing against a table of bits lets every instruction set vectorize the loop. If the compiler can see the
+        // table, it treats the top and bottom bits apart, and the loop takes several times as long.
+        let bits = black_box(array::from_fn(|bit| 1 << bit));
         let (whole, rest) = columns.as_chunks_mut::<64>();
         for (word, columns) in whole.iter_mut().enumerate() {
-            *columns = with_tags(*columns, &rows[word..], width, tags);
+            *columns = with_tags(*columns, &rows[word..], width, tags, &bits);
         }
         if !rest.is_empty() {
             let mut padded = [0; 64];
             padded[..rest.len()].copy_from_slice(rest);
-            rest.copy_from_slice(&with_tags(padded, &rows[width - 1..], width, tags)[..rest.len()]);
+            rest.copy_from_slice(&with_tags(padded, &rows[width - 1..], width, tags, &bits)[..rest.len()]);
         }
     }
 }
 
 /// Adds the first word of each row to 64 columns, which stay in registers meanwhile.
 #[inline(always)]
-fn with_tags(mut columns: [i32; 64], rows: &[u64], width: usize, tags: &[i32]) -> [i32; 64] {
-    // Testing against a table of bits, as wide as the columns, is what lets every instruction set vectorize this.
-    let bits: [u32; 32] = array::from_fn(|bit| 1 << bit);
+fn with_tags(mut columns: [i32; 64], rows: &[u64], width: usize, tags: &[i32], bits: &[u32; 32]) -> [i32; 64] {
     for (row, &tag) in tags.iter().enumerate() {
         let mask = rows[row * width];
         for (columns, half) in columns.as_chunks_mut::<32>().0.iter_mut().zip([mask as u32, (mask >> 32) as u32]) {
-            for (column, bit) in columns.iter_mut().zip(&bits) {
+            for (column, bit) in columns.iter_mut().zip(bits) {
                 *column = column.wrapping_add(if half & bit == 0 { tag } else { 0 });
             }
         }

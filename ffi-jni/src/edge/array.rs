@@ -59,7 +59,7 @@ impl<'call, T: Element> FromJava<'call> for Array<'call, T> {
     }
 }
 
-/// An array whose length Java passes beside it. Asking the JVM takes a third as long as a short checksum.
+/// An array whose length Java passes beside it, which spares a short checksum one call into the JVM.
 pub struct Unmeasured<'call, T>(Array<'call, T>);
 
 impl<'call, T> Unmeasured<'call, T> {
