@@ -2,7 +2,11 @@ package io.shuffleseal.uniffle;
 
 import io.shuffleseal.spark.live.App;
 import io.shuffleseal.uniffle.cluster.Cluster;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
@@ -33,24 +37,25 @@ public final class Benchmark {
 
   /** Takes the number of turns. */
   public static void main(String[] arguments) {
-    Map<String, Long> bestNanos = new HashMap<>();
+    Map<String, List<Long>> millis = new HashMap<>();
     try (Cluster cluster = Cluster.start(2)) {
       for (int turn = 0; turn < Integer.parseInt(arguments[0]); turn++) {
         // Each goes first as often as the other, since the driver's JVM keeps warming up.
-        measure(cluster, turn % 2 == 0 ? Bed.STOCK : Bed.SEALED, bestNanos);
-        measure(cluster, turn % 2 == 0 ? Bed.SEALED : Bed.STOCK, bestNanos);
+        measure(cluster, turn % 2 == 0 ? Bed.STOCK : Bed.SEALED, millis);
+        measure(cluster, turn % 2 == 0 ? Bed.SEALED : Bed.STOCK, millis);
       }
     }
     for (Shape shape : Shape.values()) {
-      double stock = bestNanos.get(shape + Bed.STOCK) / 1e6;
-      double sealed = bestNanos.get(shape + Bed.SEALED) / 1e6;
+      List<Long> stock = millis.get(shape + Bed.STOCK);
+      List<Long> sealed = millis.get(shape + Bed.SEALED);
+      double ratio = (double) Collections.min(sealed) / Collections.min(stock);
       System.out.printf(
-          "%s: %,.0f ms against %,.0f ms, %+.1f%%%n",
-          shape, sealed, stock, 100 * (sealed - stock) / stock);
+          "%s: %+.1f%%. Each executor's best ms: %s against %s%n",
+          shape, 100 * (ratio - 1), sealed, stock);
     }
   }
 
-  private static void measure(Cluster cluster, String manager, Map<String, Long> bestNanos) {
+  private static void measure(Cluster cluster, String manager, Map<String, List<Long>> millis) {
     SparkConf conf =
         cluster
             .configure(App.cluster(1))
@@ -59,14 +64,20 @@ public final class Benchmark {
     try (App app = App.start(conf, 1)) {
       cluster.warmUp(app);
       SparkSession session = SparkSession.builder().sparkContext(app.spark.sc()).getOrCreate();
+      Map<Shape, Long> bestNanos = new EnumMap<>(Shape.class);
       for (int run = 0; run < RUNS; run++) {
         for (Shape shape : Shape.values()) {
           long start = System.nanoTime();
           session.sql(shape.query).write().format("noop").mode("overwrite").save();
-          bestNanos.merge(shape + manager, System.nanoTime() - start, Math::min);
+          bestNanos.merge(shape, System.nanoTime() - start, Math::min);
           System.gc(); // Spark then has the servers drop the shuffle.
         }
       }
+      bestNanos.forEach(
+          (shape, nanos) ->
+              millis
+                  .computeIfAbsent(shape + manager, key -> new ArrayList<>())
+                  .add(nanos / 1_000_000));
     }
   }
 }
