@@ -2,7 +2,6 @@ package io.shuffleseal.spark.bench;
 
 import io.shuffleseal.spark.live.App;
 import io.shuffleseal.spark.live.Flood;
-import java.nio.file.Files;
 import java.util.concurrent.Semaphore;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.function.VoidFunction2;
@@ -45,7 +44,6 @@ public final class LongRunBenchmark {
               .load()
               .repartition(2)
               .writeStream()
-              .option("checkpointLocation", Files.createTempDirectory("checkpoint").toString())
               .foreachBatch(count)
               .start();
       while (done.availablePermits() < BATCHES) {
