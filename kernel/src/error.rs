@@ -1,6 +1,6 @@
 use crate::MAX_PARTITIONS;
 
-/// Why a checksum could not be computed, or did not verify.
+/// Why a checksum could not be computed or did not verify, or why a block could not be sealed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -40,6 +40,18 @@ pub enum Error {
         offset: usize,
         /// What is wrong there.
         reason: &'static str,
+    },
+    /// A block's payload has this many bytes, which is more than [`crate::block::MAX_PAYLOAD_LEN`].
+    #[error("a payload of {0} bytes is too long to seal: expected fewer than 2^40")]
+    PayloadTooLong(u64),
+    /// A buffer does not have the size of the batch that is to be sealed in it.
+    #[error("the buffer has {found} bytes: expected {expected}, for the payloads and 16 bytes after each")]
+    #[non_exhaustive]
+    BatchSize {
+        /// The size of the payloads and their trailers.
+        expected: u64,
+        /// The size of the buffer.
+        found: usize,
     },
 }
 

@@ -22,6 +22,8 @@
 //!
 //! Inside, a source turns its input into 64-bit masks, and a digest turns masks into the checksum. Both are written
 //! once, over the few primitives of a [`Backend`], which is chosen at run time. Computing a checksum allocates nothing.
+//!
+//! [`stamp`] protects a map's whole status, and [`block`] the bytes that a reducer fetches by it.
 
 #![deny(unsafe_code)]
 
@@ -29,6 +31,7 @@ mod algorithm;
 #[allow(unsafe_code)]
 mod backend;
 mod batch;
+pub mod block;
 mod checksum;
 mod digest;
 mod error;

@@ -2,6 +2,7 @@
 //!
 //! It shares no code with what it checks. It is public for the project's own tests, and is no part of the stable API.
 
+pub mod block;
 mod roaring;
 
 use crate::{Algorithm, Error, IndexError, MAX_PARTITIONS, Source};

@@ -2,6 +2,8 @@
 
 mod back_ends;
 mod bad_input;
+mod block_properties;
+mod block_vectors;
 mod inputs;
 mod known_answers;
 mod memory;
