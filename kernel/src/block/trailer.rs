@@ -12,7 +12,7 @@ pub const TRAILER_LEN: usize = 16;
 /// The longest payload that a trailer's 40 bits of length can describe.
 pub const MAX_PAYLOAD_LEN: u64 = (1 << 40) - 1;
 
-/// The top bit is always set, so a decoder that takes a trailer for a length gets a negative one. The rest is version 1.
+/// The top bit is set so that a decoder which reads a length here gets a negative one. The rest is the version, 1.
 const MARK: u32 = 0x9;
 const TAG_MASK: u32 = (1 << 28) - 1;
 const PARTITION_MASK: u32 = (1 << 24) - 1;
@@ -68,7 +68,7 @@ pub struct Trailer {
 }
 
 impl Trailer {
-    /// Reads the last 16 bytes, and proves nothing. Returns `None` if there are fewer, or if the version mark is absent.
+    /// Reads the last 16 bytes, and proves nothing. Returns `None` if there are fewer, or they lack the version mark.
     pub fn read(bytes: &[u8]) -> Option<Self> {
         let bits = u128::from_be_bytes(*bytes.last_chunk()?);
         ((bits >> 124) as u32 == MARK).then_some(Self {
