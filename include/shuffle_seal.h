@@ -1,5 +1,6 @@
 /*
- * shuffle-seal: checksums of which shuffle partitions hold data, and safe stage retry for remote shuffle services.
+ * shuffle-seal: checksums of which shuffle partitions hold data, trailers that seal blocks, and safe stage retry for
+ * remote shuffle services.
  *
  * Unless its comment says otherwise, every function follows these rules:
  *
@@ -150,6 +151,21 @@
 #define SHUFFLE_SEAL_SHAPE_INDEX 3
 
 /**
+ * The number of bytes that sealing adds to the end of a block.
+ */
+#define SHUFFLE_SEAL_TRAILER_LEN 16
+
+/**
+ * A batch's blocks must be in the order of its places, as in Spark's batch fetch.
+ */
+#define SHUFFLE_SEAL_IN_ORDER 0
+
+/**
+ * A batch's blocks may be in any order, as in a merged chunk of push-based shuffle.
+ */
+#define SHUFFLE_SEAL_IN_ANY_ORDER 1
+
+/**
  * Decides when a shuffle's map stage is rerun, and moves the shuffle to its next epoch exactly once.
  *
  * It has no thread of its own: of the callers that need an epoch, the first leads and the others wait. Those calls can
@@ -179,9 +195,20 @@ typedef struct shuffle_seal_names shuffle_seal_names;
 typedef struct shuffle_seal_proposal_slot shuffle_seal_proposal_slot;
 
 /**
+ * Proves one block or a batch from pieces that are cut anywhere. After a fault, every later call gives the same one.
+ * Only one thread at a time may use it.
+ */
+typedef struct shuffle_seal_prover shuffle_seal_prover;
+
+/**
  * Deletes in two phases: a purge takes data out of sight at once, and a background thread deletes it.
  */
 typedef struct shuffle_seal_reaper shuffle_seal_reaper;
+
+/**
+ * Seals one block after another, each from pieces of any size. Only one thread at a time may use it.
+ */
+typedef struct shuffle_seal_sealer shuffle_seal_sealer;
 
 /**
  * `SHUFFLE_SEAL_OK`, or the kind of failure. Later releases may add codes: treat an unknown one as a failure.
@@ -669,6 +696,60 @@ typedef struct shuffle_seal_stamp {
 } shuffle_seal_stamp;
 
 /**
+ * Where a block belongs.
+ */
+typedef struct shuffle_seal_place {
+  /**
+   * The shuffle that the block is part of.
+   */
+  int32_t shuffle_id;
+  /**
+   * The map that wrote the block. In Spark, this is the id of the task attempt.
+   */
+  int64_t map_id;
+  /**
+   * The partition that the block was written for.
+   */
+  int32_t partition;
+} shuffle_seal_place;
+
+/**
+ * Where a block's payload is in a batch.
+ */
+typedef struct shuffle_seal_payload {
+  /**
+   * The number of bytes in the batch before it.
+   */
+  size_t offset;
+  /**
+   * Its length, without the trailer.
+   */
+  size_t len;
+} shuffle_seal_payload;
+
+/**
+ * The fields of a trailer.
+ */
+typedef struct shuffle_seal_trailer_fields {
+  /**
+   * The 28 bits that stand for the shuffle and the map: see `shuffle_seal_trailer_map_tag`.
+   */
+  uint32_t map_tag;
+  /**
+   * The low 24 bits of the partition.
+   */
+  uint32_t partition;
+  /**
+   * The number of bytes that the block has before its trailer.
+   */
+  uint64_t payload_len;
+  /**
+   * The CRC-32C of the payload and of the trailer's first 12 bytes.
+   */
+  uint32_t crc;
+} shuffle_seal_trailer_fields;
+
+/**
  * The call succeeded.
  */
 #define SHUFFLE_SEAL_OK 0
@@ -792,6 +873,41 @@ typedef struct shuffle_seal_stamp {
  * The same blocks are marked non-empty, but something else under the seal has changed.
  */
 #define SHUFFLE_SEAL_DAMAGED_FIELDS 20
+
+/**
+ * Damage: the block has fewer than 16 bytes, or does not end in a trailer of a known version.
+ */
+#define SHUFFLE_SEAL_PROOF_NO_TRAILER 64
+
+/**
+ * Damage: the block is not as long as it was when it was sealed.
+ */
+#define SHUFFLE_SEAL_PROOF_WRONG_LENGTH 65
+
+/**
+ * Damage: the block does not match its trailer's CRC.
+ */
+#define SHUFFLE_SEAL_PROOF_DAMAGED 66
+
+/**
+ * Misplacement: the block is intact, but another map, attempt or shuffle wrote it.
+ */
+#define SHUFFLE_SEAL_PROOF_OTHER_MAP 67
+
+/**
+ * Misplacement: the block is intact and of the right map, but was written for another partition.
+ */
+#define SHUFFLE_SEAL_PROOF_OTHER_PARTITION 68
+
+/**
+ * Misplacement: the batch holds a block twice, or goes on after every place has its block.
+ */
+#define SHUFFLE_SEAL_PROOF_EXTRA_BLOCK 69
+
+/**
+ * Misplacement: the batch has no block for one of the places.
+ */
+#define SHUFFLE_SEAL_PROOF_MISSING_BLOCK 70
 
 #ifdef __cplusplus
 extern "C" {
@@ -1267,6 +1383,109 @@ shuffle_seal_result shuffle_seal_stamp_verify(const uint8_t *stamp,
  * Reads whether a stamp has a readable epoch, and which, or else 0. Only `shuffle_seal_stamp_verify` proves it.
  */
 shuffle_seal_result shuffle_seal_stamp_epoch(const uint8_t *stamp, size_t len, bool *present, uint32_t *epoch);
+
+/**
+ * Seals one block: stores at `trailer` the `SHUFFLE_SEAL_TRAILER_LEN` bytes that must follow the payload. `trailer`
+ * may be `payload + len`. A payload of 2^40 bytes or more is `SHUFFLE_SEAL_INVALID_ARGUMENT`.
+ */
+shuffle_seal_result shuffle_seal_trailer_make(const struct shuffle_seal_place *place,
+                                              const uint8_t *payload,
+                                              size_t len,
+                                              uint8_t *trailer);
+
+/**
+ * Seals `count` blocks in place. In `batch`, each payload is followed by a gap of `SHUFFLE_SEAL_TRAILER_LEN` bytes of
+ * any value, which gets its trailer. The payloads and gaps must add up to `len`.
+ */
+shuffle_seal_result shuffle_seal_trailer_make_batch(const struct shuffle_seal_place *places,
+                                                    const size_t *payload_lens,
+                                                    size_t count,
+                                                    uint8_t *batch,
+                                                    size_t len);
+
+/**
+ * Proves that these bytes are the block that was sealed for `place`. Gives `SHUFFLE_SEAL_OK`, and then all but the
+ * last `SHUFFLE_SEAL_TRAILER_LEN` bytes are the payload, or one of `SHUFFLE_SEAL_PROOF_*`.
+ */
+shuffle_seal_result shuffle_seal_trailer_prove(const struct shuffle_seal_place *place,
+                                               const uint8_t *block,
+                                               size_t len);
+
+/**
+ * Proves that `batch` is the sealed blocks of `count` places, back to back. Leave out the places of empty blocks,
+ * which have no trailer. `order` is `SHUFFLE_SEAL_IN_ORDER` or `SHUFFLE_SEAL_IN_ANY_ORDER`.
+ *
+ * Gives `SHUFFLE_SEAL_OK`, or one of `SHUFFLE_SEAL_PROOF_*` for the first fault on the way back from the batch's end.
+ * Unless `payloads` is null, it has room for `count` elements, and `payloads[i]` gets the payload of `places[i]`.
+ */
+shuffle_seal_result shuffle_seal_trailer_prove_batch(uint32_t order,
+                                                     const struct shuffle_seal_place *places,
+                                                     size_t count,
+                                                     const uint8_t *batch,
+                                                     size_t len,
+                                                     struct shuffle_seal_payload *payloads);
+
+/**
+ * Reads the trailer that these bytes end in, and proves nothing. Without one, gives `SHUFFLE_SEAL_PROOF_NO_TRAILER`.
+ */
+shuffle_seal_result shuffle_seal_trailer_read(const uint8_t *bytes,
+                                              size_t len,
+                                              struct shuffle_seal_trailer_fields *out);
+
+/**
+ * Stores the tag that this map's trailers have in `out`.
+ */
+shuffle_seal_result shuffle_seal_trailer_map_tag(int32_t shuffle_id, int64_t map_id, uint32_t *out);
+
+/**
+ * Makes a sealer. Release it with `shuffle_seal_sealer_free`.
+ */
+shuffle_seal_result shuffle_seal_sealer_new(struct shuffle_seal_sealer **out);
+
+/**
+ * Takes in the next piece of a block's payload.
+ */
+shuffle_seal_result shuffle_seal_sealer_update(struct shuffle_seal_sealer *sealer, const uint8_t *piece, size_t len);
+
+/**
+ * Stores at `trailer` the `SHUFFLE_SEAL_TRAILER_LEN` bytes that must follow the pieces so far, and starts the next
+ * block. A payload of 2^40 bytes or more is `SHUFFLE_SEAL_INVALID_ARGUMENT`, and is forgotten too.
+ */
+shuffle_seal_result shuffle_seal_sealer_finish(struct shuffle_seal_sealer *sealer,
+                                               const struct shuffle_seal_place *place,
+                                               uint8_t *trailer);
+
+/**
+ * Releases a sealer. With null it does nothing.
+ */
+void shuffle_seal_sealer_free(struct shuffle_seal_sealer *sealer);
+
+/**
+ * Makes a prover that expects `count` blocks in this order. A sealed length includes the trailer. Leave out empty
+ * blocks, which have none. Release the prover with `shuffle_seal_prover_free`.
+ */
+shuffle_seal_result shuffle_seal_prover_new(const struct shuffle_seal_place *places,
+                                            const uint64_t *sealed_lens,
+                                            size_t count,
+                                            struct shuffle_seal_prover **out);
+
+/**
+ * Takes in the next piece, and judges each block that ends in it as `shuffle_seal_trailer_prove` would. Any byte after
+ * the last block is `SHUFFLE_SEAL_PROOF_EXTRA_BLOCK`.
+ */
+shuffle_seal_result shuffle_seal_prover_update(struct shuffle_seal_prover *prover, const uint8_t *piece, size_t len);
+
+/**
+ * Says that no more bytes will come. Only this call's success proves that every block was there. Bytes that stop
+ * inside a block are `SHUFFLE_SEAL_PROOF_WRONG_LENGTH`, and bytes that stop before one
+ * `SHUFFLE_SEAL_PROOF_MISSING_BLOCK`.
+ */
+shuffle_seal_result shuffle_seal_prover_finish(struct shuffle_seal_prover *prover);
+
+/**
+ * Releases a prover. With null it does nothing.
+ */
+void shuffle_seal_prover_free(struct shuffle_seal_prover *prover);
 
 #ifdef __cplusplus
 }  // extern "C"

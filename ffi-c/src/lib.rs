@@ -7,7 +7,9 @@
 #![allow(clippy::missing_safety_doc, reason = "the header's preamble states the pointer contract once")]
 
 pub mod checksum;
+mod output;
 mod pointer;
 pub mod result;
 pub mod retry;
 pub mod stamp;
+pub mod trailer;

@@ -72,6 +72,16 @@ pub(crate) unsafe fn borrow<'a, T>(name: &str, pointer: *const T) -> Result<&'a 
     Ok(unsafe { &*pointer })
 }
 
+/// A handle that the call changes.
+///
+/// # Safety
+/// A pointer that is not null points to a `T` that lives throughout `'a`, and that nobody else uses meanwhile.
+pub(crate) unsafe fn borrow_mut<'a, T>(name: &str, pointer: *mut T) -> Result<&'a mut T, Failure> {
+    check(name, pointer)?;
+    // SAFETY: not null and aligned, as just checked. The rest is this function's contract.
+    Ok(unsafe { &mut *pointer })
+}
+
 /// An input string.
 ///
 /// # Safety

@@ -12,10 +12,10 @@ use std::ptr;
 
 use shuffle_seal_retry::{Error, ErrorKind};
 
+use crate::output::{free, handle, produce};
 use crate::pointer;
 use crate::result::{
-    Failure, SHUFFLE_SEAL_INTERNAL_ERROR, SHUFFLE_SEAL_INVALID_ARGUMENT, SHUFFLE_SEAL_MALFORMED, guard,
-    shuffle_seal_result,
+    Failure, SHUFFLE_SEAL_INTERNAL_ERROR, SHUFFLE_SEAL_INVALID_ARGUMENT, SHUFFLE_SEAL_MALFORMED, shuffle_seal_result,
 };
 
 /// A bitmap holds more block ids than there is room for.
@@ -86,36 +86,6 @@ impl From<Vec<u8>> for shuffle_seal_bytes {
 pub unsafe extern "C" fn shuffle_seal_bytes_free(bytes: shuffle_seal_bytes) {
     // SAFETY: the caller hands back, once, the two parts of a boxed slice.
     unsafe { free(ptr::slice_from_raw_parts_mut(bytes.data, bytes.len)) }
-}
-
-/// Runs the body of an entry point that has one result, and stores that in `out`.
-///
-/// # Safety
-/// As [`pointer::out`].
-#[inline]
-unsafe fn produce<T>(out: *mut T, body: impl FnOnce() -> Result<T, Failure>) -> shuffle_seal_result {
-    guard(|| {
-        // SAFETY: this function's contract.
-        let out = unsafe { pointer::out("out", out) }?;
-        out.write(body()?);
-        Ok(())
-    })
-}
-
-fn handle<T>(value: T) -> *mut T {
-    Box::into_raw(Box::new(value))
-}
-
-/// # Safety
-/// `handle` is null, or came from `Box::into_raw` and is never used again.
-unsafe fn free<T: ?Sized>(handle: *mut T) {
-    if !handle.is_null() {
-        guard(|| {
-            // SAFETY: this function's contract.
-            drop(unsafe { Box::from_raw(handle) });
-            Ok(())
-        });
-    }
 }
 
 /// An input string that must be UTF-8.
