@@ -37,5 +37,5 @@ pub use finding::{Application, Finding, Identity, Incident, Note, Problem, Read,
 pub use input::audit;
 #[doc(hidden)]
 pub use input::audit_stream;
-pub use map_output::{Fault, MapOutput, MapOutputError, Partition};
+pub use map_output::{Fault, MapOutput, MapOutputError, Partition, Sealing};
 pub use report::{Format, Report};

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use shuffle_seal_audit::MapOutput;
+use shuffle_seal_audit::{MapOutput, Sealing};
 
 use crate::index_file;
 use crate::outcome::{Outcome, trouble_with};
@@ -28,8 +28,18 @@ fn show(path: &Path, output: &MapOutput, mut out: impl Write) -> io::Result<Outc
     }
     match &output.checksums {
         Some((path, algorithm)) => writeln!(out, "checksums: {path:?}, {algorithm}")?,
+        None if output.sealing.is_sealed() => writeln!(out, "checksums: not found")?,
         None => writeln!(out, "checksums: not found, so only lengths are checked")?,
     }
+    let sealed = match output.sealing {
+        Sealing::Sealed => "yes",
+        Sealing::SealedWithoutIds => {
+            "yes, but the file's name has no ids, so map tags are only compared with each other"
+        }
+        Sealing::Unsealed => "no",
+        Sealing::Unknown => "unknown, as there is no block to read",
+    };
+    writeln!(out, "sealed: {sealed}")?;
     writeln!(out, "partition        offset        length")?;
     let mut bad = Vec::new();
     for (number, partition) in output.partitions().enumerate() {

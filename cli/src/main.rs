@@ -38,7 +38,7 @@ enum Command {
         #[arg(value_name = "PATH", required = true)]
         paths: Vec<PathBuf>,
     },
-    /// Show the partitions of a map's output, and check them against its .data and .checksum files
+    /// Show a map's partitions, and check them against its .data file, their trailers and its .checksum file
     Inspect {
         /// Also look for those files in this blockmgr folder, such as the executor's on another disk
         #[arg(long = "folder", value_name = "FOLDER")]

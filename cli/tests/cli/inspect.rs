@@ -30,6 +30,7 @@ fn sparks_own_files_pass_under_each_algorithm() {
         map_output(algorithm)
             .run(&["inspect", INDEX])
             .prints(0, &format!("\", {algorithm}\n"))
+            .prints(0, "sealed: no\n")
             .prints(0, "        1            60             0\n        2            60            64\n")
             .prints(0, "no partition is bad");
     }

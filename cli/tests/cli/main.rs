@@ -3,6 +3,7 @@
 mod audit;
 mod bad_input;
 mod inspect;
+mod inspect_sealed;
 mod lists;
 mod sum;
 

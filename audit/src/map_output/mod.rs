@@ -1,10 +1,18 @@
-//! The files of one map: its `.index`, checked against its `.data` and its `.checksum`.
+//! The files of one map: its `.index`, checked against its `.data`, the trailers in that, and its `.checksum`.
+
+mod spark_checksum;
+mod trailers;
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use shuffle_seal::{Algorithm, IndexError};
+use shuffle_seal::{Algorithm, IndexError, block};
+
+use self::spark_checksum::SparkChecksum;
+use self::trailers::Proofs;
+pub use self::trailers::Sealing;
 
 /// A map's index, and the files that were found to go with it.
 #[derive(Debug)]
@@ -15,8 +23,10 @@ pub struct MapOutput {
     pub data: Option<(PathBuf, u64)>,
     /// The checksum file, which Spark writes from 3.2 on.
     pub checksums: Option<(PathBuf, Algorithm)>,
-    /// For each partition, whether its bytes fail their checksum.
-    mismatches: Vec<bool>,
+    /// Whether the partitions end in trailers.
+    pub sealing: Sealing,
+    /// For each partition, what is wrong with its bytes. It is empty if they were not read.
+    bad_bytes: Vec<Option<Fault>>,
 }
 
 /// One reducer's bytes in a map's data file.
@@ -46,6 +56,8 @@ pub enum Fault {
     EarlyEnd,
     #[error("its bytes do not match Spark's checksum")]
     Checksum,
+    #[error("{0}")]
+    Trailer(block::Fault),
 }
 
 /// Why a map's output could not be checked.
@@ -85,18 +97,20 @@ impl MapOutput {
             found.map(|(path, bytes)| (path, bytes, algorithm))
         });
 
-        let mut output = Self { offsets, data: find("data"), checksums: None, mismatches: Vec::new() };
+        let mut output =
+            Self { offsets, data: find("data"), checksums: None, sealing: Sealing::Unknown, bad_bytes: Vec::new() };
+        let mut stored = Vec::new();
         if let Some((path, found, algorithm)) = checksums {
             let partitions = output.offsets.len() - 1;
             if found != 8 * partitions as u64 {
                 return Err(MapOutputError::Checksums { path, found, partitions });
             }
-            let stored = fs::read(&path).map_err(|error| MapOutputError::Io(path.clone(), error))?;
-            if let Some((data, _)) = &output.data {
-                let compared = output.compare(data, &stored, algorithm);
-                output.mismatches = compared.map_err(|error| MapOutputError::Io(data.clone(), error))?;
-            }
+            stored = fs::read(&path).map_err(|error| MapOutputError::Io(path.clone(), error))?;
             output.checksums = Some((path, algorithm));
+        }
+        if let Some((data, _)) = &output.data {
+            let read = output.read(data, trailers::ids_in_name(path), stored.as_chunks().0);
+            (output.sealing, output.bad_bytes) = read.map_err(|error| MapOutputError::Io(data.clone(), error))?;
         }
         Ok(output)
     }
@@ -111,11 +125,12 @@ impl MapOutput {
         let bytes = self.data.as_ref().map(|&(_, bytes)| bytes);
         self.offsets.windows(2).enumerate().map(move |(number, ends)| {
             let (offset, end) = (ends[0], ends[1]);
+            let bad_bytes = self.bad_bytes.get(number).copied().flatten();
             let fault = match bytes {
                 _ if offset < 0 || end < offset => Some(Fault::Disordered),
                 _ if number == 0 && offset > 0 => Some(Fault::LateStart),
                 Some(bytes) if end > offset && end as u64 > bytes => Some(Fault::PastEnd),
-                _ if self.mismatches.get(number) == Some(&true) => Some(Fault::Checksum),
+                _ if bad_bytes.is_some() => bad_bytes,
                 Some(bytes) if number + 2 == self.offsets.len() && (end as u64) < bytes => Some(Fault::EarlyEnd),
                 _ => None,
             };
@@ -123,43 +138,65 @@ impl MapOutput {
         })
     }
 
-    fn compare(&self, data: &Path, stored: &[u8], algorithm: Algorithm) -> io::Result<Vec<bool>> {
-        let mut data = BufReader::with_capacity(1 << 16, File::open(data)?);
-        let mut position = 0;
-        let compare = |(partition, stored): (Partition, &[u8; 8])| {
-            if partition.fault.is_some_and(|fault| fault != Fault::EarlyEnd) {
-                return Ok(false);
+    /// The number and the range of each partition that lies within the data file.
+    fn readable(&self) -> impl Iterator<Item = (usize, Range<u64>)> {
+        let within = self.partitions().enumerate().filter(|(_, it)| matches!(it.fault, None | Some(Fault::EarlyEnd)));
+        within.map(|(number, it)| (number, it.offset as u64..it.offset as u64 + it.length as u64))
+    }
+
+    /// Reads the data file once, for both the trailers and Spark's `stored` checksums.
+    fn read(
+        &self,
+        data: &Path,
+        ids: Option<(i32, i64)>,
+        stored: &[[u8; 8]],
+    ) -> io::Result<(Sealing, Vec<Option<Fault>>)> {
+        let mut file = File::open(data)?;
+        let sealing = Sealing::detect(&mut file, self.readable().map(|(_, range)| range), ids)?;
+        let mut proofs = sealing.is_sealed().then(|| Proofs::new(ids));
+        if proofs.is_none() && stored.is_empty() {
+            return Ok((sealing, Vec::new()));
+        }
+
+        file.rewind()?;
+        let (mut file, mut position) = (BufReader::with_capacity(1 << 16, file), 0);
+        let mut faults = vec![None; self.offsets.len() - 1];
+        for (number, range) in self.readable() {
+            let mut checksum = self.checksums.as_ref().map(|&(_, algorithm)| SparkChecksum::new(algorithm));
+            if !range.is_empty() {
+                file.seek_relative(range.start as i64 - position)?;
+                position = range.end as i64;
+                let len = range.end - range.start;
+                let mut prover = proofs.as_ref().map(|proofs| proofs.start(number, len));
+                for_each_piece(file.by_ref().take(len), |piece| {
+                    checksum.iter_mut().for_each(|checksum| checksum.update(piece));
+                    // A prover repeats its fault when it is finished, and the checksum needs every piece anyway.
+                    prover.iter_mut().for_each(|prover| _ = prover.update(piece));
+                })?;
+                if let Some((proofs, prover)) = proofs.as_mut().zip(prover) {
+                    proofs.finish(number, prover);
+                }
             }
-            if partition.length > 0 {
-                data.seek_relative(partition.offset - position)?;
-                position = partition.offset + partition.length as i64;
+            if checksum.zip(stored.get(number)).is_some_and(|(found, stored)| !found.matches(*stored)) {
+                faults[number] = Some(Fault::Checksum);
             }
-            let found = checksum(data.by_ref().take(partition.length as u64), algorithm)?;
-            Ok(u64::from(found) != u64::from_be_bytes(*stored))
-        };
-        self.partitions().zip(stored.as_chunks().0).map(compare).collect()
+        }
+        // A trailer says more than Spark's checksum does, so its fault is the one to show.
+        for (number, fault) in proofs.into_iter().flat_map(Proofs::faults) {
+            faults[number] = Some(Fault::Trailer(fault));
+        }
+        Ok((sealing, faults))
     }
 }
 
-fn checksum(mut bytes: impl BufRead, algorithm: Algorithm) -> io::Result<u32> {
-    let mut sum = u32::from(algorithm == Algorithm::Adler32);
+fn for_each_piece(mut bytes: impl BufRead, mut take: impl FnMut(&[u8])) -> io::Result<()> {
     loop {
-        let block = bytes.fill_buf()?;
-        sum = match algorithm {
-            _ if block.is_empty() => return Ok(sum),
-            Algorithm::Adler32 => {
-                let mut adler = adler2::Adler32::from_checksum(sum);
-                adler.write_slice(block);
-                adler.checksum()
-            }
-            Algorithm::Crc32c => crc32c::crc32c_append(sum, block),
-            _ => {
-                let mut crc = crc32fast::Hasher::new_with_initial(sum);
-                crc.update(block);
-                crc.finalize()
-            }
-        };
-        let count = block.len();
+        let piece = bytes.fill_buf()?;
+        if piece.is_empty() {
+            return Ok(());
+        }
+        take(piece);
+        let count = piece.len();
         bytes.consume(count);
     }
 }
