@@ -7,6 +7,7 @@
 mod binding;
 mod checksum;
 mod crc32;
+mod crc32c;
 mod edge;
 mod ledger;
 mod retry;

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use shuffle_seal_ledger::{Attempt, Blocks, Ledger, Output, Read, Standing, Sum};
+use shuffle_seal_ledger::{Blocks, Read, Shuffle, Standing};
 
 const MAPS: u32 = 200_000;
 const READERS: u32 = 100_000;
@@ -18,22 +18,12 @@ fn main() {
 
 /// Each block has one row.
 fn settle(name: &str, blocks_of: impl Fn(u32) -> Blocks) {
-    let rows = |rows: usize| Sum { rows: rows as u64, digest: 0 };
-    let mut tasks: Vec<_> = (0..READERS).collect();
-    fastrand::Rng::with_seed(1).shuffle(&mut tasks);
-    let attempt = Attempt { stage: 1, number: 0 };
-
+    let read = |blocks: Blocks| Read { rows: (blocks.maps.len() * blocks.partitions.len()) as u64, blocks };
+    let mut reads: Vec<_> = (0..READERS).map(blocks_of).map(read).collect();
+    fastrand::Rng::with_seed(1).shuffle(&mut reads);
+    let rows_by_map = vec![u64::from(READERS); MAPS as usize];
+    let shuffle = Shuffle { rows_by_map: &rows_by_map, partitions: READERS, empty_when_planned: &[], was_rerun: false };
     let start = Instant::now();
-    let mut ledger = Ledger::new(MAPS, READERS);
-    for map in 0..MAPS {
-        ledger.wrote(map, Some(Output { sum: rows(READERS as usize), counts: Some(0), placement: 0 }), false);
-    }
-    ledger.begin(attempt, &tasks, true, None);
-    for task in tasks {
-        let blocks = blocks_of(task);
-        let sum = rows(blocks.maps.len() * blocks.partitions.len());
-        assert_eq!(ledger.read(Read { attempt, task, blocks, generation: 0, sum }), None);
-    }
-    assert_eq!(ledger.close(attempt), Some(Standing::Balanced));
+    assert_eq!(shuffle_seal_ledger::settle(&shuffle, &reads), Ok(Standing::Balanced));
     println!("{name}: {} ms", start.elapsed().as_millis());
 }

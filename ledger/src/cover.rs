@@ -28,11 +28,11 @@ impl Cover {
             Some(sum)
         } else {
             let column = self.columns.entry(blocks.partitions.clone()).or_default();
-            column.add(&blocks.maps, sum).map_err(|first| Mismatch::ReadTwice { first, second: sum })?;
+            column.add(&blocks.maps, sum).map_err(|first| read_twice(first, sum))?;
             column.sum(&all_maps)
         };
         column_sum.map_or(Ok(()), |second| {
-            self.whole.add(&blocks.partitions, second).map_err(|first| Mismatch::ReadTwice { first, second })
+            self.whole.add(&blocks.partitions, second).map_err(|first| read_twice(first, second))
         })
     }
 
@@ -40,4 +40,8 @@ impl Cover {
     pub(crate) fn total(&self) -> Option<Sum> {
         self.whole.sum(&(0..self.partitions))
     }
+}
+
+fn read_twice(first: Sum, second: Sum) -> Mismatch {
+    Mismatch::ReadTwice { first: first.0, second: second.0 }
 }

@@ -1,37 +1,30 @@
-//! Checks that what went into a shuffle is what came out, in memory for maps + readers, not maps × partitions.
+//! Checks that as many rows came out of a shuffle as went in, in memory for maps + readers, not maps × partitions.
 //!
-//! Each map attempt says what it [wrote](Ledger::wrote): a [`Sum`] of its rows. Each reader that reaches the end of its
-//! input says what it [read](Ledger::read): a rectangle of [`Blocks`], and their sum. The ledger keeps an account for
-//! each stage that reads the shuffle. Once the rectangles add up to the whole shuffle, the sums must too.
+//! Each map says how many rows it wrote. Each reader that reaches the end of its input says what it [`Read`]: a
+//! rectangle of [`Blocks`], and their rows. When a stage ends, [`settle`] adds its rectangles up. If they make the
+//! whole shuffle, the counts must agree too.
 //!
-//! There is no I/O, lock or clock here, and nothing knows what to do about a [`Finding`]: that is the plugin's part.
+//! There is no state, I/O or clock here. Which reads count, and what to do about a [`Mismatch`], is the plugin's part.
 //!
 //! ```
-//! use shuffle_seal_ledger::{Attempt, Blocks, Finding, Ledger, Mismatch, Output, Read, Sum};
+//! use shuffle_seal_ledger::{Blocks, Mismatch, Read, Shuffle, Standing, settle};
 //!
-//! let rows = |rows| Sum { rows, digest: 0 };
-//! let mut ledger = Ledger::new(1, 2);
-//! ledger.wrote(0, Some(Output { sum: rows(30), counts: Some(0), placement: 0 }), false);
+//! let shuffle = Shuffle { rows_by_map: &[30], partitions: 2, empty_when_planned: &[], was_rerun: false };
+//! let read = |partition, rows| Read { blocks: Blocks { maps: 0..1, partitions: partition..partition + 1 }, rows };
 //!
-//! let attempt = Attempt { stage: 1, number: 0 };
-//! ledger.begin(attempt, &[0, 1], true, None);
-//! let read = |task, sum| {
-//!     let blocks = Blocks { maps: 0..1, partitions: task..task + 1 };
-//!     Read { attempt, task, blocks, generation: 0, sum }
-//! };
-//! assert_eq!(ledger.read(read(0, rows(10))), None);
-//! let lost = Mismatch::Written { written: rows(30), read: rows(29) };
-//! assert_eq!(ledger.read(read(1, rows(19))), Some(Finding::Unbalanced(lost)));
+//! assert_eq!(settle(&shuffle, &[read(0, 10), read(1, 20)]), Ok(Standing::Balanced));
+//! assert_eq!(settle(&shuffle, &[read(0, 10)]), Ok(Standing::Incomplete));
+//! assert_eq!(settle(&shuffle, &[read(0, 10), read(1, 19)]), Err(Mismatch::Written { written: 30, read: 29 }));
 //! ```
 #![forbid(unsafe_code)]
 
-mod account;
-mod balance;
 mod cover;
 mod facts;
-mod ledger;
-mod outputs;
+mod settle;
 mod spans;
 
-pub use facts::{Attempt, Blocks, Finding, Mismatch, Output, Read, Rerun, Standing, Sum};
-pub use ledger::Ledger;
+pub use facts::{Blocks, Mismatch, Read, Shuffle, Standing};
+pub use settle::settle;
+
+/// A number of rows. Differences of them wrap around.
+type Sum = std::num::Wrapping<u64>;

@@ -2,5 +2,4 @@
 
 mod model;
 mod properties;
-mod reruns;
 mod scale;

@@ -44,6 +44,11 @@ final class Crc32c implements Checksum {
     register = -1;
   }
 
+  /** Goes on from a CRC that was computed elsewhere. */
+  void resume(int value) {
+    register = ~value;
+  }
+
   private static int[] table() {
     int[] table = new int[4 * 256];
     for (int entry = 0; entry < table.length; entry++) {

@@ -98,7 +98,7 @@ public final class SealedRssShuffleManager extends RssShuffleManager
         hasPartitions(handle)
             ? newWriter(handle, mapId, task, metrics)
             : super.getWriter(handle, mapId, task, metrics);
-    return guard.guardWriter(writer, handle.getDependency(), mapId, task);
+    return guard.guardWriter(writer, handle.getDependency(), task);
   }
 
   private <K, V> ShuffleWriter<K, V> newWriter(
@@ -146,7 +146,7 @@ public final class SealedRssShuffleManager extends RssShuffleManager
     EpochReader.Opener<K, C> uniffle =
         ofEpoch -> super.getReader(ofEpoch, startMap, endMap, start, end, task, metrics);
     return guard.guardReader(
-        () -> EpochReader.open(handle, range, task, uniffle, line, client, layout),
+        EpochReader.open(handle, range, task, uniffle, line, client, layout),
         handle.getDependency(),
         range,
         task,

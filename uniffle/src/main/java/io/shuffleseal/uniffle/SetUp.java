@@ -48,7 +48,7 @@ final class SetUp {
   }
 
   private static void addPlugin(SparkConf conf) {
-    if (!Settings.isEnabled(conf.setIfMissing(Settings.ENABLED, "true"))) {
+    if (!Settings.isEnabled(conf)) {
       throw new IllegalArgumentException(
           String.format(
               "shuffle-seal's manager for Uniffle needs the plugin, but %s is off. Remove that"

@@ -1,19 +1,18 @@
 package io.shuffleseal.spark.internal;
 
-import io.shuffleseal.internal.NativeLibrary;
-import io.shuffleseal.spark.internal.compat.SparkInternals;
 import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
 import io.shuffleseal.spark.internal.driver.DriverGuard;
 import io.shuffleseal.spark.internal.driver.Protection;
 import io.shuffleseal.spark.internal.executor.ExecutorGuard;
 import io.shuffleseal.spark.internal.executor.LentCopies;
+import io.shuffleseal.spark.internal.hooks.SparkInternals;
 import io.shuffleseal.spark.internal.journal.Coverage;
 import io.shuffleseal.spark.internal.journal.Journal;
-import io.shuffleseal.spark.internal.ledger.Audit;
+import io.shuffleseal.spark.internal.rows.ExecutorRows;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.status.StatusLayout;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
@@ -25,8 +24,10 @@ import org.slf4j.LoggerFactory;
 
 /** Decides whether the application is protected, and starts and stops the driver's part. */
 public final class DriverLifecycle implements DriverPlugin {
-  /** Tells executors what the row ledger compares. It is missing if they are to do nothing. */
-  static final String AUDIT = "audit";
+  /** The id under which tasks send their facts. It is missing if executors are to do nothing. */
+  static final String RESULT_CHANNEL = "resultChannel";
+
+  static final String COUNTS_ROWS = "countsRows";
 
   private static final Logger LOG = LoggerFactory.getLogger(DriverLifecycle.class);
 
@@ -34,13 +35,17 @@ public final class DriverLifecycle implements DriverPlugin {
   private Journal journal;
   private Protection protection;
   private DriverGuard driver;
-  private Audit audit;
 
   @Override
   public Map<String, String> init(SparkContext context, PluginContext plugin) {
     env = context.env();
     start(context, new Metrics(plugin.metricRegistry()));
-    return driver == null ? Collections.emptyMap() : Collections.singletonMap(AUDIT, audit.name());
+    Map<String, String> forExecutors = new HashMap<>();
+    if (driver != null) {
+      forExecutors.put(RESULT_CHANNEL, String.valueOf(driver.resultChannel()));
+      forExecutors.put(COUNTS_ROWS, String.valueOf(driver.countsRows()));
+    }
+    return forExecutors;
   }
 
   private void start(SparkContext context, Metrics metrics) {
@@ -50,7 +55,7 @@ public final class DriverLifecycle implements DriverPlugin {
     }
     journal = new Journal(context);
     if (!Settings.isEnabled(conf)) {
-      LOG.warn("shuffle-seal is loaded but off. To turn it on, set {}=true.", Settings.ENABLED);
+      LOG.warn("shuffle-seal is loaded but off, since {} is false.", Settings.ENABLED);
       Coverage off = new Coverage();
       off.reason = Settings.ENABLED + " is off";
       journal.announce(off);
@@ -66,27 +71,14 @@ public final class DriverLifecycle implements DriverPlugin {
       refuse("it does not know this Spark " + context.version() + " (" + e.getMessage() + ")");
       return;
     }
-    audit = usableAudit(settings.audit());
+
     DriverLink link = driver.start();
     if (context.isLocal()) {
       LentCopies copies = new LentCopies(driver::lend, driver.tracker::containsShuffle);
-      driver.tracker.guardReaders(new ExecutorGuard(env, settings, metrics, link, copies, audit));
+      ExecutorRows rows =
+          new ExecutorRows(driver.resultChannel(), driver.countsRows(), settings.checksRows());
+      driver.tracker.guardReaders(new ExecutorGuard(env, settings, metrics, link, copies, rows));
     }
-    LOG.info(settings.startUpLine());
-  }
-
-  private Audit usableAudit(Audit wanted) {
-    String obstacle = null;
-    if (env.conf().getBoolean("spark.shuffle.useOldFetchProtocol", false)) {
-      obstacle = "with the old fetch protocol, the attempts of a map cannot be told apart";
-    } else if (!NativeLibrary.isUsable()) {
-      obstacle = "the driver has no native library";
-    }
-    if (wanted == Audit.OFF || obstacle == null) {
-      return wanted;
-    }
-    LOG.warn("shuffle-seal's row ledger is off: {}. Map statuses are still protected.", obstacle);
-    return Audit.OFF;
   }
 
   /** By now all plugins have started, and Spark has made its shuffle manager. */
@@ -97,7 +89,7 @@ public final class DriverLifecycle implements DriverPlugin {
       return;
     }
     if (env.mapOutputTracker() == driver.tracker) {
-      driver.announce(audit);
+      driver.announce();
     } else {
       refuse("another plugin has put in a " + env.mapOutputTracker().getClass().getName());
     }

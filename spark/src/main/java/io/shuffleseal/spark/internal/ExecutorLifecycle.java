@@ -1,13 +1,13 @@
 package io.shuffleseal.spark.internal;
 
-import io.shuffleseal.spark.internal.compat.HookedMaster;
-import io.shuffleseal.spark.internal.compat.HookedWorker;
-import io.shuffleseal.spark.internal.compat.SparkInternals;
 import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
 import io.shuffleseal.spark.internal.executor.ExecutorGuard;
 import io.shuffleseal.spark.internal.executor.FetchedCopies;
-import io.shuffleseal.spark.internal.ledger.Audit;
+import io.shuffleseal.spark.internal.hooks.HookedMaster;
+import io.shuffleseal.spark.internal.hooks.HookedWorker;
+import io.shuffleseal.spark.internal.hooks.SparkInternals;
+import io.shuffleseal.spark.internal.rows.ExecutorRows;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.status.StatusLayout;
 import java.util.Map;
@@ -37,13 +37,18 @@ public final class ExecutorLifecycle implements ExecutorPlugin {
       return;
     }
     Metrics metrics = new Metrics(plugin.metricRegistry());
-    String audit = fromDriver.get(DriverLifecycle.AUDIT);
-    if (audit == null) {
+    String channel = fromDriver.get(DriverLifecycle.RESULT_CHANNEL);
+    if (channel == null) {
       return;
     }
     Settings settings = new Settings(env.conf());
+    boolean countsRows = Boolean.parseBoolean(fromDriver.get(DriverLifecycle.COUNTS_ROWS));
     try {
-      start(env, settings, metrics, Audit.valueOf(audit));
+      start(
+          env,
+          settings,
+          metrics,
+          new ExecutorRows(Long.parseLong(channel), countsRows, settings.checksRows()));
     } catch (Exception | LinkageError e) {
       // One executor cannot opt out, so this stops it whatever onUnsupported says.
       if (settings.rules().intervenes()) {
@@ -53,16 +58,16 @@ public final class ExecutorLifecycle implements ExecutorPlugin {
     }
   }
 
-  private void start(SparkEnv env, Settings settings, Metrics metrics, Audit audit) {
-    String startUpLine = settings.startUpLine();
+  private void start(SparkEnv env, Settings settings, Metrics metrics, ExecutorRows rows) {
+    String startUpLine = settings.startUpLine("this executor's shuffles");
     StatusLayout.check();
     SparkInternals.check();
     HookedWorker tracker = HookedWorker.copyOf(env);
     DriverLink driver = DriverLink.connect(env);
     FetchedCopies copies = new FetchedCopies(tracker, driver, settings.rules());
-    guard = new ExecutorGuard(env, settings, metrics, driver, copies, audit);
+    guard = new ExecutorGuard(env, settings, metrics, driver, copies, rows);
     tracker.install(env, guard);
-    metrics.setProtected(true);
+    metrics.setGuarded(true, settings.sealsBlocks(), rows.countsRows(), settings.checksRows());
     LOG.info(startUpLine);
   }
 

@@ -38,7 +38,7 @@ public final class QueryCampaign {
   }
 
   private static SparkConf audited(SparkConf stock, String logs) {
-    return App.withContentAudit(stock)
+    return App.withPlugin(stock)
         .set("spark.eventLog.enabled", "true")
         .set("spark.eventLog.rolling.enabled", "false")
         .set("spark.eventLog.dir", logs);

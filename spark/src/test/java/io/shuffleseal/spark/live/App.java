@@ -39,6 +39,7 @@ public final class App implements AutoCloseable {
   public static final String ALGORITHM = "spark.shuffle.mapStatus.checksum.algorithm";
   public static final String RECOVERY = "spark.shuffleSeal.recovery";
   public static final String ON_UNSUPPORTED = "spark.shuffleSeal.onUnsupported";
+  public static final String BLOCKS = "spark.shuffleSeal.blocks.enabled";
   public static final String AUDIT = "spark.shuffleSeal.audit";
   public static final String REBUILD_BYTES = "spark.shuffleSeal.rebuild.maxBytes";
   public static final String REBUILD_TIME = "spark.shuffleSeal.rebuild.maxTime";
@@ -114,12 +115,7 @@ public final class App implements AutoCloseable {
   }
 
   public static SparkConf withPlugin(SparkConf stock) {
-    return stock.set("spark.plugins", PLUGIN).set(ENABLED, "true");
-  }
-
-  /** The audit that is the most apt to raise a false alarm. */
-  public static SparkConf withContentAudit(SparkConf stock) {
-    return withPlugin(stock).set(AUDIT, "content");
+    return stock.set("spark.plugins", PLUGIN);
   }
 
   /** Starts an application, and waits for so many executor JVMs. */

@@ -23,7 +23,7 @@ class ChangingClusterIT {
   @Test
   void decommissioning() {
     SparkConf conf =
-        App.withContentAudit(App.cluster(2))
+        App.withPlugin(App.cluster(2))
             .set("spark.decommission.enabled", "true")
             .set("spark.storage.decommission.enabled", "true")
             .set("spark.storage.decommission.shuffleBlocks.enabled", "true");
@@ -56,7 +56,7 @@ class ChangingClusterIT {
   @Test
   void speculationAndThenALostExecutor() throws IOException {
     SparkConf conf =
-        App.withContentAudit(App.cluster(1))
+        App.withPlugin(App.cluster(1))
             .set("spark.speculation", "true")
             .set("spark.speculation.quantile", "0.5")
             .set("spark.speculation.efficiency.enabled", "false");

@@ -35,7 +35,7 @@ class LedgerTrapsIT {
 
   @BeforeAll
   static void start() {
-    app = new App(App.withContentAudit(App.local()).setMaster("local[2,4]"));
+    app = new App(App.withPlugin(App.local()).setMaster("local[2,4]"));
   }
 
   @AfterAll

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.shuffleseal.spark.internal.compat.Watcher;
+import io.shuffleseal.spark.internal.hooks.Watcher;
 import io.shuffleseal.spark.internal.status.Internals;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;

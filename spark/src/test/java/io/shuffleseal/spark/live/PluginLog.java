@@ -34,6 +34,10 @@ public final class PluginLog extends AbstractAppender implements AutoCloseable {
     return startingWith("WARN Damaged ");
   }
 
+  public List<String> badBlocks() {
+    return startingWith("WARN Bad block");
+  }
+
   /** The row ledger's. */
   public List<String> doubts() {
     return startingWith("WARN Rows in doubt");

@@ -65,8 +65,7 @@ class RerunIT {
       String recovery, String cause, Rerun rerun, boolean shufflesAgain, String ending) {
     SparkConf stock = withoutSparksCheck();
     boolean isStock = recovery.equals("stock");
-    try (App app =
-        new App(isStock ? stock : App.withContentAudit(stock).set(App.RECOVERY, recovery))) {
+    try (App app = new App(isStock ? stock : App.withPlugin(stock).set(App.RECOVERY, recovery))) {
       JavaRDD<String> halted = readerThatMeetsARerun(app, rerun, cause.equals("we"));
       JavaRDD<String> job = shufflesAgain ? Rows.shuffledAgain(halted) : halted;
       if (isStock) {

@@ -58,7 +58,7 @@ class ShuffleServiceIT {
     service = transport.createServer("127.0.0.1", 0, Collections.emptyList());
 
     SparkConf conf =
-        App.withContentAudit(App.cluster(1))
+        App.withPlugin(App.cluster(1))
             .set("spark.shuffle.service.enabled", "true")
             .set("spark.shuffle.service.port", String.valueOf(service.getPort()))
             .set("spark.dynamicAllocation.enabled", "true")

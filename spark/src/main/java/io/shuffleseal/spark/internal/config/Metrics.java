@@ -10,6 +10,7 @@ public final class Metrics {
   public final Counter stamped;
   public final Counter verified;
   public final Counter readersChecked;
+  public final Counter blocksProven;
   public final Counter damaged;
   public final Counter healedByRefetch;
   public final Counter healedByRebuild;
@@ -20,10 +21,12 @@ public final class Metrics {
   public final Counter stampNanos;
   public final Counter verifyNanos;
   public final Counter recoveryNanos;
-  public final Counter ledgerWaitNanos;
 
   private final MetricRegistry registry;
-  private volatile boolean isProtected;
+  private volatile boolean guardsStatuses;
+  private volatile boolean guardsBlocks;
+  private volatile boolean guardsRowCounts;
+  private volatile boolean guardsReruns;
 
   public Metrics(MetricRegistry registry) {
     this.registry = registry;
@@ -40,12 +43,21 @@ public final class Metrics {
     stampNanos = registry.counter("stampNanos");
     verifyNanos = registry.counter("verifyNanos");
     recoveryNanos = registry.counter("recoveryNanos");
-    ledgerWaitNanos = registry.counter("ledgerWaitNanos");
-    gauge("protected", () -> isProtected ? 1 : 0);
+    blocksProven = registry.counter("blocksProven");
+    gauge("guardsStatuses", () -> guardsStatuses ? 1 : 0);
+    gauge("guardsBlocks", () -> guardsBlocks ? 1 : 0);
+    gauge("guardsRowCounts", () -> guardsRowCounts ? 1 : 0);
+    gauge("guardsReruns", () -> guardsReruns ? 1 : 0);
+    gauge(
+        "protected",
+        () -> guardsStatuses && guardsBlocks && guardsRowCounts && guardsReruns ? 1 : 0);
   }
 
-  public void setProtected(boolean isProtected) {
-    this.isProtected = isProtected;
+  public void setGuarded(boolean statuses, boolean blocks, boolean rowCounts, boolean reruns) {
+    guardsStatuses = statuses;
+    guardsBlocks = blocks;
+    guardsRowCounts = rowCounts;
+    guardsReruns = reruns;
   }
 
   public void gauge(String name, IntSupplier value) {

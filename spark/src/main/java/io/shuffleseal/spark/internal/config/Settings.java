@@ -2,7 +2,6 @@ package io.shuffleseal.spark.internal.config;
 
 import io.shuffleseal.Algorithm;
 import io.shuffleseal.ShuffleSeal;
-import io.shuffleseal.spark.internal.ledger.Audit;
 import io.shuffleseal.spark.internal.rules.Budget;
 import io.shuffleseal.spark.internal.rules.Recovery;
 import io.shuffleseal.spark.internal.rules.Rules;
@@ -19,13 +18,19 @@ public final class Settings {
   public static final String ENABLED = "spark.shuffle.mapStatus.checksum.enabled";
   private static final String ALGORITHM = "spark.shuffle.mapStatus.checksum.algorithm";
   private static final String RECOVERY = "spark.shuffleSeal.recovery";
-  private static final String AUDIT = "spark.shuffleSeal.audit";
+  public static final String BLOCKS = "spark.shuffleSeal.blocks.enabled";
+  public static final String AUDIT = "spark.shuffleSeal.audit";
   public static final String ON_UNSUPPORTED = "spark.shuffleSeal.onUnsupported";
 
   public static final String REBUILD_BYTES = "spark.shuffleSeal.rebuild.maxBytes";
   public static final String REBUILD_TIME = "spark.shuffleSeal.rebuild.maxTime";
 
   private static final Duration LONGEST_REBUILD = Duration.ofDays(1);
+
+  private enum Audit {
+    OFF,
+    COUNT
+  }
 
   private enum OnUnsupported {
     FAIL,
@@ -36,6 +41,7 @@ public final class Settings {
   private final Recovery recovery;
   private final Rules rules;
   private final Audit audit;
+  private final boolean sealsBlocks;
   private final OnUnsupported onUnsupported;
   private final long rebuildBytes;
   private final Duration rebuildTime;
@@ -45,7 +51,12 @@ public final class Settings {
     algorithm = choice(conf, ALGORITHM, Algorithm.CRC32);
     recovery = choice(conf, RECOVERY, Recovery.REPAIR);
     rules = new Rules(recovery);
+    if (conf.get(AUDIT, "").trim().equalsIgnoreCase("content")) {
+      throw new IllegalArgumentException(
+          AUDIT + " is 'content', which sealed blocks have replaced. Remove the setting.");
+    }
     audit = choice(conf, AUDIT, Audit.COUNT);
+    sealsBlocks = conf.getBoolean(BLOCKS, true);
     onUnsupported =
         choice(conf, ON_UNSUPPORTED, rules.intervenes() ? OnUnsupported.FAIL : OnUnsupported.WARN);
     rebuildBytes = conf.getSizeAsBytes(REBUILD_BYTES, "1g");
@@ -58,14 +69,21 @@ public final class Settings {
   }
 
   public static boolean isEnabled(SparkConf conf) {
-    return conf.getBoolean(ENABLED, false);
+    return conf.getBoolean(ENABLED, true);
   }
 
   /** Keys that look like the plugin's but are not, and that Spark would ignore in silence. */
   public static List<String> misspeltKeys(SparkConf conf) {
     List<String> known =
         Arrays.asList(
-            ENABLED, ALGORITHM, RECOVERY, AUDIT, ON_UNSUPPORTED, REBUILD_BYTES, REBUILD_TIME);
+            ENABLED,
+            ALGORITHM,
+            RECOVERY,
+            BLOCKS,
+            AUDIT,
+            ON_UNSUPPORTED,
+            REBUILD_BYTES,
+            REBUILD_TIME);
     List<String> misspelt = new ArrayList<>();
     for (Tuple2<String, String> setting : conf.getAll()) {
       String key = setting._1().toLowerCase(Locale.ROOT);
@@ -85,9 +103,14 @@ public final class Settings {
     return rules;
   }
 
-  /** As it is set. The driver may find that it cannot be had. */
-  public Audit audit() {
-    return audit;
+  /** Whether rows are to be counted, and reruns compared. The driver may find that they cannot. */
+  public boolean checksRows() {
+    return audit != Audit.OFF;
+  }
+
+  /** As it is set. Not every shuffle manager allows it. */
+  public boolean sealsBlocks() {
+    return sealsBlocks;
   }
 
   public String recoveryName() {
@@ -107,10 +130,10 @@ public final class Settings {
   }
 
   /** What each JVM logs at start-up. Loads the native library, to name its back end. */
-  public String startUpLine() {
+  public String startUpLine(String guarded) {
     return String.format(
-        "shuffle-seal %s protects map statuses: algorithm %s, back end %s, recovery %s",
-        ShuffleSeal.version(), algorithm, ShuffleSeal.backend(), recoveryName());
+        "shuffle-seal %s protects %s: algorithm %s, back end %s, recovery %s",
+        ShuffleSeal.version(), guarded, algorithm, ShuffleSeal.backend(), recoveryName());
   }
 
   private static <E extends Enum<E>> E choice(SparkConf conf, String key, E standard) {

@@ -1,23 +1,30 @@
 package io.shuffleseal.spark.internal.driver;
 
 import io.shuffleseal.NonEmptyChecksum;
-import io.shuffleseal.spark.internal.compat.HookedMaster;
-import io.shuffleseal.spark.internal.compat.HookedShuffleStatus;
-import io.shuffleseal.spark.internal.compat.Watcher;
+import io.shuffleseal.internal.NativeLibrary;
+import io.shuffleseal.spark.internal.blocks.BlockAnswer;
+import io.shuffleseal.spark.internal.blocks.BlockReport;
+import io.shuffleseal.spark.internal.blocks.Sealing;
 import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
+import io.shuffleseal.spark.internal.hooks.HookedMaster;
+import io.shuffleseal.spark.internal.hooks.HookedScheduler;
+import io.shuffleseal.spark.internal.hooks.HookedShuffleStatus;
+import io.shuffleseal.spark.internal.hooks.ResultChannel;
+import io.shuffleseal.spark.internal.hooks.Watcher;
+import io.shuffleseal.spark.internal.journal.Coverage;
 import io.shuffleseal.spark.internal.journal.Journal;
-import io.shuffleseal.spark.internal.ledger.Audit;
-import io.shuffleseal.spark.internal.ledger.MapFact;
-import io.shuffleseal.spark.internal.ledger.ReadFact;
+import io.shuffleseal.spark.internal.journal.Reporter;
+import io.shuffleseal.spark.internal.rows.DriverRows;
 import io.shuffleseal.spark.internal.rpc.Answer;
 import io.shuffleseal.spark.internal.rpc.Delivery;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.rpc.ExecutorLink;
 import io.shuffleseal.spark.internal.rpc.Report;
-import io.shuffleseal.spark.internal.rpc.Ruling;
 import io.shuffleseal.spark.internal.rules.Rules;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -53,7 +60,8 @@ public final class DriverGuard implements DriverLink.Driver {
   final ThreadPoolExecutor recoveryThreads =
       ThreadUtils.newDaemonCachedThreadPool("shuffle-seal", RECOVERY_THREADS, IDLE_THREAD_SECONDS);
   final SparkContext context;
-  final Accounts accounts;
+  final Reporter reporter;
+  private final ResultChannel results;
   private final CoverageListener coverage = new CoverageListener(this);
   private volatile String managerName;
 
@@ -61,6 +69,7 @@ public final class DriverGuard implements DriverLink.Driver {
   private volatile boolean isManagerGuarded;
 
   private volatile boolean isSparksOwnManager;
+  private volatile boolean sealsBlocks;
 
   /** Changes nothing yet. Throws {@link UnsupportedOperationException} for an unknown tracker. */
   public DriverGuard(
@@ -77,7 +86,8 @@ public final class DriverGuard implements DriverLink.Driver {
     this.metrics = metrics;
     this.journal = journal;
     this.protection = protection;
-    this.accounts = new Accounts(metrics, journal);
+    this.reporter = new Reporter(journal, metrics);
+    this.results = new ResultChannel(context);
     recoveryThreads.setRejectedExecutionHandler(
         (round, pool) -> LOG.warn("Found a damaged status while the application was stopping"));
   }
@@ -85,23 +95,58 @@ public final class DriverGuard implements DriverLink.Driver {
   /** Takes over Spark's tracker. Returns the link for an executor inside this JVM. */
   public DriverLink start() {
     context.addSparkListener(coverage);
-    context.listenerBus().addToManagementQueue(accounts);
+
     tracker.install(env, this::watch);
     return DriverLink.serve(env.rpcEnv(), this);
   }
 
   /** To be called once Spark has made its shuffle manager, which any plugin may have chosen. */
-  public void announce(Audit audit) {
+  public void announce() {
     managerName = env.shuffleManager().getClass().getName();
     isSparksOwnManager = env.shuffleManager().getClass() == SortShuffleManager.class;
     isManagerGuarded = isSparksOwnManager || env.shuffleManager() instanceof RemoteShuffles.Manager;
     if (env.shuffleManager() instanceof RemoteShuffles.Manager) {
       ((RemoteShuffles.Manager) env.shuffleManager()).useOnDriver(new RemoteShuffles(this));
     }
-    if (audit != Audit.OFF && !isManagerGuarded) {
-      LOG.info("shuffle-seal's row ledger is off: it cannot see the rows of {}", managerName);
+    Map<Coverage.Part, String> gaps = findGaps();
+    sealsBlocks = gaps.get(Coverage.Part.BLOCKS) == null;
+    HookedScheduler scheduler = new HookedScheduler(context, results);
+    boolean judgesReruns = gaps.get(Coverage.Part.RERUNS) == null;
+    DriverRows rows =
+        new DriverRows(
+            context, scheduler, rules, reporter, new TrackedOutputs(tracker), judgesReruns);
+    scheduler.install(new SchedulerGuard(this, scheduler, rows));
+    protection.gain(managerName, isManagerGuarded, gaps);
+  }
+
+  private Map<Coverage.Part, String> findGaps() {
+    String unsealed = Sealing.obstacle(env, settings, isSparksOwnManager).orElse(null);
+    String unseen = isManagerGuarded ? null : "it cannot see the rows of " + managerName;
+    String off = settings.checksRows() ? null : Settings.AUDIT + " is off";
+    String uncounted = off != null ? off : unseen;
+    if (uncounted == null && !countsRows()) {
+      uncounted = "the driver has no native library";
     }
-    protection.gain(managerName, isManagerGuarded, isManagerGuarded ? audit : Audit.OFF);
+    Map<Coverage.Part, String> gaps = new EnumMap<>(Coverage.Part.class);
+    gaps.put(Coverage.Part.BLOCKS, unsealed);
+    gaps.put(Coverage.Part.ROW_COUNTS, uncounted);
+    // Under Comet, the CRCs of the sealed blocks tell two attempts apart.
+    gaps.put(Coverage.Part.RERUNS, off != null ? off : unsealed == null ? null : unseen);
+    return gaps;
+  }
+
+  /** Whether tasks are to count their rows. The rules that balance the counts are in Rust. */
+  public boolean countsRows() {
+    return settings.checksRows() && NativeLibrary.isUsable();
+  }
+
+  /** The id that tasks send their facts under. */
+  public long resultChannel() {
+    return results.id();
+  }
+
+  boolean sealsBlocks() {
+    return sealsBlocks;
   }
 
   /** Gives the incidents that no task waits for a moment to reach the log. */
@@ -180,15 +225,9 @@ public final class DriverGuard implements DriverLink.Driver {
   }
 
   @Override
-  public void wrote(MapFact fact) {
-    shuffle(fact.shuffleId).ifPresent(shuffle -> shuffle.ledger.wrote(fact));
-  }
-
-  @Override
-  public CompletableFuture<Ruling> read(ReadFact fact) {
-    return shuffle(fact.shuffleId)
-        .map(shuffle -> shuffle.ledger.read(fact))
-        .orElseGet(() -> CompletableFuture.completedFuture(Ruling.FINE));
+  public CompletableFuture<BlockAnswer> report(BlockReport report) {
+    GuardedShuffle shuffle = require(report.shuffleId());
+    return shuffle.healer.inTurn(() -> shuffle.blocks.answer(report));
   }
 
   @Override

@@ -15,7 +15,6 @@ final class Editions {
     long number;
     long digest;
     int checksum;
-    int generation;
   }
 
   /** By the identity of the bytes, for as long as Spark has them. */
@@ -25,12 +24,11 @@ final class Editions {
   private long spoiledUpTo;
 
   /** Called for every fetch, but only the first one is at the time that the bytes were made. */
-  synchronized void note(byte[] bytes, LongSupplier digest, int generation) {
+  synchronized void note(byte[] bytes, LongSupplier digest) {
     if (!editions.containsKey(bytes)) {
       Edition edition = new Edition();
       edition.number = ++latest;
       edition.digest = digest.getAsLong();
-      edition.generation = generation;
       edition.checksum = Manifest.checksum(bytes);
       editions.put(bytes, edition);
     }
@@ -49,7 +47,6 @@ final class Editions {
       manifest.edition = Math.max(manifest.edition, edition.number);
       if (part == 0) {
         manifest.digest = edition.digest;
-        manifest.generation = edition.generation;
       } else {
         manifest.mergeDigest = edition.digest;
       }

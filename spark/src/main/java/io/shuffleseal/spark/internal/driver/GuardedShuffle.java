@@ -1,9 +1,11 @@
 package io.shuffleseal.spark.internal.driver;
 
-import io.shuffleseal.spark.internal.compat.HookedShuffleStatus;
-import io.shuffleseal.spark.internal.compat.Watcher;
+import io.shuffleseal.spark.internal.blocks.BlockRepair;
+import io.shuffleseal.spark.internal.hooks.HookedShuffleStatus;
+import io.shuffleseal.spark.internal.hooks.Watcher;
 import io.shuffleseal.spark.internal.rpc.Delivery;
 import io.shuffleseal.spark.internal.rpc.Manifest;
+import io.shuffleseal.spark.internal.rules.Excuses;
 import io.shuffleseal.spark.internal.status.Damage;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
 import io.shuffleseal.spark.internal.status.Tags;
@@ -31,7 +33,11 @@ final class GuardedShuffle implements Watcher {
   final MergeSlots merges;
   final Editions editions = new Editions();
   final Healer healer;
-  final ShuffleLedger ledger;
+  final Excuses excuses = new Excuses();
+
+  /** Only for the healer's rounds. */
+  final BlockRepair blocks;
+
   final int partitions;
 
   private final DriverGuard driver;
@@ -42,7 +48,10 @@ final class GuardedShuffle implements Watcher {
 
   private volatile boolean isRefused;
 
-  /** The tasks up to this id may have written rows that the ledger has since found in doubt. */
+  /** The partitions that had no data when AQE first asked for the sizes, or null until then. */
+  volatile int[] emptyWhenPlanned;
+
+  /** The tasks up to this id have written to shuffle servers that were given up since. */
   private long lastDoubtfulTask = -1;
 
   /** Without a {@code check}, it has to be {@link #giveUp given up} at once. */
@@ -56,7 +65,7 @@ final class GuardedShuffle implements Watcher {
     this.maps = new MapSlots(record, check, intervenes());
     this.merges = new MergeSlots(record, intervenes());
     this.healer = new Healer(driver, this);
-    this.ledger = new ShuffleLedger(driver, this);
+    this.blocks = new BlockRepair(driver.rules, driver.reporter, new BadOutputs(driver, this));
   }
 
   /** Stops guarding the shuffle. Unless the operator tolerates that, its jobs fail. */
@@ -93,13 +102,12 @@ final class GuardedShuffle implements Watcher {
 
   @Override
   public void arrived(int mapIndex, MapStatus status) {
+    excuses.arrived(mapIndex);
     if (isGuarded()) {
       long start = System.nanoTime();
       noteChange(maps.arrived(mapIndex, status));
       if (status.mapId() >= 0 && status.mapId() <= lastDoubtfulTask) {
         maps.withdraw(mapIndex);
-      } else {
-        ledger.arrived(mapIndex, status.mapId());
       }
       driver.metrics.verifyNanos.inc(System.nanoTime() - start);
     }
@@ -127,12 +135,12 @@ final class GuardedShuffle implements Watcher {
 
   @Override
   public void serialized(byte[] statuses) {
-    editions.note(statuses, () -> Tags.digest(maps.tags()), ledger.generation());
+    editions.note(statuses, () -> Tags.digest(maps.tags()));
   }
 
   @Override
   public void serializedMerges(byte[] statuses) {
-    editions.note(statuses, () -> Tags.digest(merges.tags()), 0);
+    editions.note(statuses, () -> Tags.digest(merges.tags()));
   }
 
   @Override
@@ -164,8 +172,10 @@ final class GuardedShuffle implements Watcher {
       statistics = sum.get();
     }
     // While an output is missing, a partition may only seem to be empty.
-    if (record.numAvailableMapOutputs() == record.mapStatuses().length) {
-      ledger.planned(statistics.bytesByPartitionId());
+    if (emptyWhenPlanned == null
+        && record.numAvailableMapOutputs() == record.mapStatuses().length) {
+      long[] sizes = statistics.bytesByPartitionId();
+      emptyWhenPlanned = IntStream.range(0, sizes.length).filter(p -> sizes[p] == 0).toArray();
     }
     return statistics;
   }
@@ -191,18 +201,10 @@ final class GuardedShuffle implements Watcher {
   @Override
   public void close() {
     healer.close();
-    ledger.close();
   }
 
-  /**
-   * Has Spark forget all the shuffle's output, and what tasks up to this id may yet report.
-   *
-   * @param isOurRerun false if it only follows from a rerun that Spark has caused
-   */
-  void withdrawAll(long lastTaskId, boolean isOurRerun) {
-    if (isOurRerun) {
-      ledger.noteOurRerun();
-    }
+  /** Has Spark forget all the shuffle's output, and what tasks up to this id may yet report. */
+  void withdrawAll(long lastTaskId) {
     record.edit(
         () -> {
           lastDoubtfulTask = Math.max(lastDoubtfulTask, lastTaskId);
@@ -237,7 +239,7 @@ final class GuardedShuffle implements Watcher {
             return earlier;
           }
           Manifest manifest = newManifest();
-          manifest.generation = ledger.generation();
+
           manifest.digest = Tags.digest(maps.tags());
           return new Delivery(live.clone(), manifest);
         });

@@ -5,7 +5,6 @@ import io.shuffleseal.spark.internal.rpc.Answer;
 import io.shuffleseal.spark.internal.rpc.Report;
 import io.shuffleseal.spark.internal.rules.Budget;
 import io.shuffleseal.spark.internal.rules.Cure;
-import io.shuffleseal.spark.internal.rules.Reply;
 import io.shuffleseal.spark.internal.rules.Situation;
 import io.shuffleseal.spark.internal.rules.Step;
 import java.util.ArrayList;
@@ -97,11 +96,7 @@ final class Healer {
     if (needsRerun) {
       driver.tracker.incrementEpoch();
     }
-    Answer answer = triage.answer(needsRerun, evidence);
-    if (driver.rules.reply(answer.wasDamage, needsRerun, 0) == Reply.RETRY_STAGE) {
-      shuffle.ledger.noteOurRerun();
-    }
-    return answer;
+    return triage.answer(needsRerun, evidence);
   }
 
   private boolean withdraw() {

@@ -1,21 +1,18 @@
 package io.shuffleseal.spark.internal.driver;
 
-import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.journal.Incident;
+import io.shuffleseal.spark.internal.journal.IncidentLine;
 import io.shuffleseal.spark.internal.rpc.Finding;
 import io.shuffleseal.spark.internal.rpc.Report;
 import io.shuffleseal.spark.internal.rules.Cure;
 import io.shuffleseal.spark.internal.rules.Origin;
 import io.shuffleseal.spark.internal.status.Receipt;
 import java.util.EnumMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.storage.BlockManagerId;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Records the incidents of one round of healing, one for each damaged status, in the log, the
@@ -23,7 +20,7 @@ import org.slf4j.LoggerFactory;
  * Spark drop its own.
  */
 final class IncidentLog implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(IncidentLog.class);
+
   private static final String DRIVERS_MEMORY = "in the driver's memory";
 
   private final DriverGuard driver;
@@ -52,21 +49,21 @@ final class IncidentLog implements AutoCloseable {
   void addOwn(Case each, String remark) {
     Finding finding = Finding.of(each.damage, shuffle.check.partitions(), wantsDetail());
     String place = each.receipt.arrivedIntact ? DRIVERS_MEMORY : "before it reached the driver";
-    Incident incident = newIncident(finding, place, each.cure, each.openedAt);
+    Incident incident = newIncident(finding, place, each.openedAt);
     incident.remark = remark;
     describeMap(incident, finding, each.receipt, each.intact);
     add(incident, each.cure);
   }
 
   void addMerge(int partition, Cure cure) {
-    add(newIncident(Finding.ofMerge(partition), DRIVERS_MEMORY, cure, startedAt), cure);
+    add(newIncident(Finding.ofMerge(partition), DRIVERS_MEMORY, startedAt), cure);
   }
 
   /** All the findings of the report. */
   void addCopy(Origin origin, Cure cure) {
     Incident incident = null;
     for (Finding finding : report.findings) {
-      incident = newIncident(finding, placeOf(origin), cure, startedAt);
+      incident = newIncident(finding, placeOf(origin), startedAt);
       if (!finding.isMerge) {
         describeOwnMap(incident, finding);
       }
@@ -89,7 +86,7 @@ final class IncidentLog implements AutoCloseable {
     }
   }
 
-  private Incident newIncident(Finding finding, String place, Cure cure, long since) {
+  private Incident newIncident(Finding finding, String place, long since) {
     Incident incident = new Incident();
     Integer index = finding.index == Finding.ALL ? null : finding.index;
     incident.subject = finding.isMerge ? "merge status" : "map status";
@@ -98,8 +95,7 @@ final class IncidentLog implements AutoCloseable {
     incident.partition = finding.isMerge ? index : null;
     incident.place = place;
     incident.symptom = finding.symptom;
-    incident.cure = cure.name().toLowerCase(Locale.ROOT);
-    incident.cureDescription = cure.description;
+
     incident.millis = millisSince(since);
     if (report != null) {
       incident.stageId = report.stageId;
@@ -144,17 +140,10 @@ final class IncidentLog implements AutoCloseable {
       sumUp(incident, cure, 1);
       return;
     }
-    boolean isFirst = detailed++ == 0;
-    driver.journal.record(
-        incident,
-        context -> {
-          String line = IncidentLine.of(incident, context);
-          LOG.warn("{}", line);
-          if (isFirst) {
-            firstLine.accept(line);
-          }
-        });
-    count(cure, 1);
+    String line = driver.reporter.record(incident, cure, cure.description, IncidentLine::of);
+    if (detailed++ == 0) {
+      firstLine.accept(line);
+    }
   }
 
   /** A summary has the place and the remark of its first incident. */
@@ -162,7 +151,7 @@ final class IncidentLog implements AutoCloseable {
     Incident summary = summaries.get(cure);
     if (summary == null) {
       Finding several = Finding.ofAllMaps("they were found together with others");
-      summary = newIncident(several, like.place, cure, startedAt);
+      summary = newIncident(several, like.place, startedAt);
       summary.subject = like.subject;
       summary.remark = like.remark;
       summary.statuses = 0;
@@ -175,23 +164,8 @@ final class IncidentLog implements AutoCloseable {
   @Override
   public void close() {
     summaries.forEach(
-        (cure, summary) -> {
-          driver.journal.record(
-              summary, context -> LOG.warn("{}", IncidentLine.ofSummary(summary, context)));
-          count(cure, summary.statuses);
-        });
-  }
-
-  private void count(Cure cure, int statuses) {
-    Metrics metrics = driver.metrics;
-    if (cure == Cure.REFETCH) {
-      metrics.healedByRefetch.inc(statuses);
-    } else if (cure == Cure.RESTORE || cure == Cure.REBUILD || cure == Cure.UNMERGE) {
-      metrics.healedByRebuild.inc(statuses);
-    } else if (cure == Cure.RERUN || cure == Cure.RETRY) {
-      metrics.healedByRerun.inc(statuses);
-    }
-    metrics.damaged.inc(statuses);
+        (cure, summary) ->
+            driver.reporter.record(summary, cure, cure.description, IncidentLine::ofSummary));
   }
 
   private static long millisSince(long nanos) {

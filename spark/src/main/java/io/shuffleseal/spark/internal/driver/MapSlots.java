@@ -1,6 +1,6 @@
 package io.shuffleseal.spark.internal.driver;
 
-import io.shuffleseal.spark.internal.compat.HookedShuffleStatus;
+import io.shuffleseal.spark.internal.hooks.HookedShuffleStatus;
 import io.shuffleseal.spark.internal.status.Damage;
 import io.shuffleseal.spark.internal.status.Receipt;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
@@ -132,6 +132,10 @@ final class MapSlots {
 
   boolean awaitsRerun() {
     return !withdrawn.isEmpty();
+  }
+
+  boolean awaitsRerun(int mapIndex) {
+    return withdrawn.containsKey(mapIndex);
   }
 
   boolean hasCases() {

@@ -1,6 +1,6 @@
 package io.shuffleseal.spark.internal.driver;
 
-import io.shuffleseal.spark.internal.compat.HookedShuffleStatus;
+import io.shuffleseal.spark.internal.hooks.HookedShuffleStatus;
 import io.shuffleseal.spark.internal.status.MergeTags;
 import java.util.BitSet;
 import org.apache.spark.scheduler.MergeStatus;

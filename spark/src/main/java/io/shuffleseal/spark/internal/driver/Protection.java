@@ -5,11 +5,11 @@ import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
 import io.shuffleseal.spark.internal.journal.Coverage;
 import io.shuffleseal.spark.internal.journal.Journal;
-import io.shuffleseal.spark.internal.ledger.Audit;
 import java.util.HashSet;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,13 +33,38 @@ public final class Protection {
     coverage.recovery = settings.recoveryName();
   }
 
-  synchronized void gain(String shuffleManager, boolean isStampedByWriter, Audit audit) {
-    coverage.audit = audit.name().toLowerCase(Locale.ROOT);
+  /** Each part has the reason why it is not guarded, or null. */
+  synchronized void gain(
+      String shuffleManager, boolean isStampedByWriter, Map<Coverage.Part, String> gaps) {
+    coverage.audit = gaps.get(Coverage.Part.ROW_COUNTS) == null ? "count" : "off";
     coverage.shuffleManager = shuffleManager;
     coverage.stampedAt = isStampedByWriter ? "writer" : "driver";
     coverage.isProtected = true;
-    metrics.setProtected(true);
+    coverage.gaps.putAll(gaps);
+    announce();
+    StringJoiner guarded = new StringJoiner(", ").add("map statuses");
+    gaps.forEach(
+        (part, why) -> {
+          if (why == null) {
+            guarded.add(part.words);
+          } else {
+            LOG.warn("shuffle-seal does not guard {}: {}.", part.words, why);
+          }
+        });
+    LOG.info(settings.startUpLine(guarded.toString()));
+  }
+
+  private void announce() {
+    metrics.setGuarded(
+        coverage.isProtected,
+        isGuarded(Coverage.Part.BLOCKS),
+        isGuarded(Coverage.Part.ROW_COUNTS),
+        isGuarded(Coverage.Part.RERUNS));
     journal.announce(coverage);
+  }
+
+  private boolean isGuarded(Coverage.Part part) {
+    return coverage.isProtected && coverage.gaps.get(part) == null;
   }
 
   /** The first reason stays. */
@@ -47,8 +72,7 @@ public final class Protection {
     if (coverage.reason == null) {
       coverage.isProtected = false;
       coverage.reason = reason;
-      metrics.setProtected(false);
-      journal.announce(coverage);
+      announce();
     }
   }
 

@@ -1,5 +1,6 @@
 package io.shuffleseal.spark.internal.driver;
 
+import io.shuffleseal.spark.internal.blocks.Sealing;
 import io.shuffleseal.spark.internal.rpc.ExecutorLink;
 import io.shuffleseal.spark.internal.rules.Budget;
 import io.shuffleseal.spark.internal.rules.Progress.Result;
@@ -28,6 +29,7 @@ final class Remedies {
   private final int shuffleId;
   private final int partitions;
   private final Budget budget;
+  private final boolean areBlocksSealed;
   private final Set<BlockManagerId> silentExecutors = new HashSet<>();
   private final Set<BlockManagerId> silentServices = new HashSet<>();
 
@@ -37,6 +39,7 @@ final class Remedies {
     this.shuffleId = shuffleId;
     this.partitions = partitions;
     this.budget = budget;
+    this.areBlocksSealed = driver.sealsBlocks();
   }
 
   /** Where the output of a case's map can be had. */
@@ -110,7 +113,10 @@ final class Remedies {
     }
   }
 
-  private static Result rebuild(Case each, long[] lengths) {
+  private Result rebuild(Case each, long[] lengths) {
+    if (areBlocksSealed) {
+      Sealing.subtractTrailers(lengths);
+    }
     each.intact = each.receipt.rebuild(lengths).orElse(null);
     return each.intact == null
         ? failed(each, Result.REFUTED, "the map's output does not match the stamp")

@@ -1,15 +1,12 @@
 package io.shuffleseal.spark.internal.driver;
 
 import io.shuffleseal.spark.internal.journal.Incident;
+import io.shuffleseal.spark.internal.journal.IncidentLine;
 import io.shuffleseal.spark.internal.rules.Cure;
-import java.util.Locale;
 import org.apache.spark.SparkContext;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** What the plugin does on the driver for a manager of ours, whose output lies on servers. */
 public final class RemoteShuffles {
-  private static final Logger LOG = LoggerFactory.getLogger(RemoteShuffles.class);
 
   /** Such a manager. Its writers stamp their statuses. */
   public interface Manager {
@@ -32,8 +29,7 @@ public final class RemoteShuffles {
   }
 
   /**
-   * Has Spark forget a shuffle's output, and what the tasks up to this id may yet report. To the
-   * row ledger, the rerun is like that after a lost executor.
+   * Has Spark forget a shuffle's output, and what the tasks up to this id may yet report.
    *
    * @param why for the readers that miss the output
    */
@@ -43,22 +39,13 @@ public final class RemoteShuffles {
         .ifPresent(
             shuffle -> {
               shuffle.healer.setEvidence(why);
-              shuffle.withdrawAll(lastTaskId, false);
+              shuffle.withdrawAll(lastTaskId);
             });
   }
 
   /** Completes and records an incident of a shuffle's servers. Returns its line in the log. */
   public String record(Incident incident, Cure cure) {
     incident.subject = "shuffle server";
-    incident.cure = cure.name().toLowerCase(Locale.ROOT);
-    incident.cureDescription = cure.description;
-    String[] line = {incident.symptom};
-    driver.journal.record(incident, context -> line[0] = IncidentLine.ofServers(incident, context));
-    LOG.warn("{}", line[0]);
-    if (cure == Cure.NEW_EPOCH) {
-      driver.metrics.healedByRerun.inc();
-    }
-    driver.metrics.damaged.inc();
-    return line[0];
+    return driver.reporter.record(incident, cure, cure.description, IncidentLine::ofServers);
   }
 }

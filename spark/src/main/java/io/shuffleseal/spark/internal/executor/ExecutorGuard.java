@@ -1,11 +1,14 @@
 package io.shuffleseal.spark.internal.executor;
 
 import io.shuffleseal.NonEmptyChecksum;
-import io.shuffleseal.spark.internal.compat.Readers;
-import io.shuffleseal.spark.internal.compat.SparkInternals;
+import io.shuffleseal.spark.internal.blocks.ExecutorBlocks;
+import io.shuffleseal.spark.internal.blocks.Sealing;
 import io.shuffleseal.spark.internal.config.Metrics;
 import io.shuffleseal.spark.internal.config.Settings;
-import io.shuffleseal.spark.internal.ledger.Audit;
+import io.shuffleseal.spark.internal.hooks.CometManager;
+import io.shuffleseal.spark.internal.hooks.Readers;
+import io.shuffleseal.spark.internal.hooks.SparkInternals;
+import io.shuffleseal.spark.internal.rows.ExecutorRows;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.status.BlockRange;
 import io.shuffleseal.spark.internal.status.ShuffleCheck;
@@ -15,11 +18,13 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.apache.spark.MapSizesByExecutorId;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.shuffle.ShuffleManager;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.ShuffleReader;
 import org.apache.spark.shuffle.ShuffleWriter;
@@ -44,10 +49,10 @@ public final class ExecutorGuard implements Readers {
   final Metrics metrics;
   final DriverLink driver;
   final Copies copies;
-  private final RowAuditor auditor;
+  private final ExecutorRows rows;
 
-  /** Of the statuses from which this thread has last had blocks listed, if they are guarded. */
-  final ThreadLocal<Integer> listedGeneration = new ThreadLocal<>();
+  /** Null if blocks are not sealed. */
+  private volatile ExecutorBlocks blocks;
 
   private volatile boolean hasSeenManager;
 
@@ -57,8 +62,8 @@ public final class ExecutorGuard implements Readers {
       Metrics metrics,
       DriverLink driver,
       Copies copies,
-      Audit audit) {
-    this.auditor = new RowAuditor(this, audit);
+      ExecutorRows rows) {
+    this.rows = rows;
     this.env = env;
     this.settings = settings;
     this.metrics = metrics;
@@ -71,7 +76,10 @@ public final class ExecutorGuard implements Readers {
   public void beforeTask() {
     copies.prune();
     if (!hasSeenManager) {
-      stampAtWriters();
+      guardManager();
+    }
+    if (blocks != null) {
+      blocks.watch(TaskContext.get());
     }
   }
 
@@ -79,41 +87,56 @@ public final class ExecutorGuard implements Readers {
    * Spark 4 makes its shuffle manager after the plugins have started. Naming ours in the settings
    * would not do: executors without this jar would crash, and old shuffle services refuse the name.
    */
-  private synchronized void stampAtWriters() {
-    if (env.shuffleManager().getClass() == SortShuffleManager.class) {
-      SortShuffleManager stock = (SortShuffleManager) env.shuffleManager();
-      SparkInternals.replaceShuffleManager(
-          env, new StampingShuffleManager(env.conf(), stock, this));
-    } else if (!hasSeenManager && env.shuffleManager() instanceof Manager) {
-      ((Manager) env.shuffleManager()).useOnExecutor(this);
+  private synchronized void guardManager() {
+    if (hasSeenManager) {
+      return;
+    }
+    ShuffleManager manager = env.shuffleManager();
+    boolean isSparksOwn = manager.getClass() == SortShuffleManager.class;
+    if (!Sealing.obstacle(env, settings, isSparksOwn).isPresent()) {
+      ExecutorBlocks sealing =
+          new ExecutorBlocks(
+              env, settings.rules(), metrics, driver, new ListedStatuses(copies), rows::wroteBytes);
+      sealing.install();
+      blocks = sealing;
+    }
+    UnaryOperator<SortShuffleManager> guarded =
+        stock -> new GuardedShuffleManager(env.conf(), stock, this, blocks);
+    if (isSparksOwn) {
+      SparkInternals.replaceShuffleManager(env, guarded.apply((SortShuffleManager) manager));
+    } else if (manager instanceof Manager) {
+      ((Manager) manager).useOnExecutor(this);
+    } else if (blocks != null) {
+      new CometManager(manager).wrapSparksManager(guarded);
+    }
+    // In local mode the metrics are the driver's, which knows of more that can be amiss.
+    if (!env.executorId().equals("driver")) {
+      boolean seesRows = isSparksOwn || manager instanceof Manager;
+      metrics.setGuarded(
+          true,
+          blocks != null,
+          seesRows && rows.countsRows(),
+          settings.checksRows() && (seesRows || blocks != null));
     }
     hasSeenManager = true;
   }
 
-  /** Adds the row ledger and the stamp to a writer that knows its true partition lengths. */
+  /** Counts a writer's rows and stamps its status. It must know its true partition lengths. */
   public <K, V> ShuffleWriter<K, V> guardWriter(
-      ShuffleWriter<K, V> writer,
-      ShuffleDependency<?, ?, ?> shuffle,
-      long mapId,
-      TaskContext task) {
+      ShuffleWriter<K, V> writer, ShuffleDependency<?, ?, ?> shuffle, TaskContext task) {
     return new StampingWriter<>(
-        auditor.writer(writer, shuffle, mapId, task),
+        rows.writer(writer, shuffle, task),
         (status, lengths) -> stamp(shuffle.shuffleId(), task.partitionId(), status, lengths));
   }
 
-  /** Adds the row ledger to a reader, for which {@code open} has the tracker list the blocks. */
+  /** Counts a reader's rows. */
   public <K, C> ShuffleReader<K, C> guardReader(
-      Supplier<ShuffleReader<K, C>> open,
+      ShuffleReader<K, C> reader,
       ShuffleDependency<?, ?, ?> shuffle,
       BlockRange range,
       TaskContext task,
       ShuffleReadMetricsReporter readMetrics) {
-    listedGeneration.remove();
-    ShuffleReader<K, C> reader = open.get();
-    Integer generation = listedGeneration.get();
-    return generation == null
-        ? reader
-        : auditor.reader(reader, shuffle, range, generation, task, readMetrics);
+    return rows.reader(reader, shuffle, range, task, readMetrics);
   }
 
   private void stamp(int shuffleId, int mapIndex, MapStatus status, long[] lengths) {

@@ -1,6 +1,7 @@
 package io.shuffleseal.spark.internal.executor;
 
-import io.shuffleseal.spark.internal.compat.HookedWorker;
+import io.shuffleseal.spark.internal.hooks.HookedWorker;
+import io.shuffleseal.spark.internal.hooks.Reflection;
 import io.shuffleseal.spark.internal.rpc.Delivery;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
 import io.shuffleseal.spark.internal.rpc.Finding;
@@ -48,7 +49,7 @@ public final class FetchedCopies extends Copies {
           try {
             return renew(shuffleId, withMerges);
           } catch (UndecodableException e) {
-            throw ReadGuard.unchecked(e);
+            throw Reflection.unchecked(e);
           }
         });
   }

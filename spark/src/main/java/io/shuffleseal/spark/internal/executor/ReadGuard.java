@@ -1,5 +1,6 @@
 package io.shuffleseal.spark.internal.executor;
 
+import io.shuffleseal.spark.internal.hooks.Reflection;
 import io.shuffleseal.spark.internal.rpc.Answer;
 import io.shuffleseal.spark.internal.rpc.Manifest;
 import io.shuffleseal.spark.internal.rpc.Report;
@@ -27,7 +28,7 @@ final class ReadGuard {
   private static final Answer NOT_AWAITED = new Answer(true, false, "");
   private static final String BARRIER =
       " This is a barrier stage: unless it writes a shuffle, Spark cannot retry it after a map's"
-          + " rerun, and fails the job. Running the action again gives the right rows.";
+          + " rerun, and fails the job. ";
 
   private final ExecutorGuard executor;
   private final Rules rules;
@@ -64,15 +65,18 @@ final class ReadGuard {
           report.findings.add(e.finding);
         }
         if (!mustRefetch(send(report), null)) {
-          throw unchecked(e.getCause());
+          throw Reflection.unchecked(e.getCause());
         }
       }
     }
   }
 
-  /** Spark would read it as a shuffle without any rows. */
+  /**
+   * A task would read it as a shuffle without any rows. But in local mode the driver's threads come
+   * here too, and Delta asks for a shuffle's blocks before it has submitted the maps.
+   */
   private MapSizesByExecutorId listUnknownShuffle() {
-    if (rules.intervenes()) {
+    if (task != null && rules.intervenes()) {
       throw new IllegalStateException(
           "Shuffle " + read.shuffleId + " was removed while being read");
     }
@@ -113,13 +117,13 @@ final class ReadGuard {
       executor.copies.drop(copy); // As Spark does: the missing output may be back by the next try.
       if (manifest.rerunBecause != null) {
         // This failure may reach the scheduler before that of the reader which met the damage.
-        throw unchecked(fetchFailure(new Answer(true, true, manifest.rerunBecause)));
+        throw Reflection.unchecked(fetchFailure(new Answer(true, true, manifest.rerunBecause)));
       }
     }
     if (failure != null) {
-      throw unchecked(failure);
+      throw Reflection.unchecked(failure);
     }
-    executor.listedGeneration.set(isGuarded ? manifest.generation : null);
+
     return blocks;
   }
 
@@ -170,7 +174,7 @@ final class ReadGuard {
       case STOP:
         throw stop(answer.evidence);
       case RETRY_STAGE:
-        throw unchecked(fetchFailure(answer));
+        throw Reflection.unchecked(fetchFailure(answer));
       case FAIL_TASK:
         throw new IllegalStateException(
             String.format(
@@ -197,11 +201,5 @@ final class ReadGuard {
         ? new MetadataFetchFailedException(read.shuffleId, partition, message)
         : new FetchFailedException(
             answer.blamed, read.shuffleId, answer.mapId, answer.mapIndex, partition, message, null);
-  }
-
-  /** Spark tells failures by their classes, which are checked exceptions only to Java. */
-  @SuppressWarnings("unchecked")
-  static <E extends Throwable> RuntimeException unchecked(Throwable failure) throws E {
-    throw (E) failure;
   }
 }

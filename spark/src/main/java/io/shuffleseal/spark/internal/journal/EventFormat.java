@@ -20,7 +20,7 @@ final class EventFormat {
   private EventFormat() {}
 
   static ShuffleSealEvent of(Coverage coverage, long time, String driverHost) {
-    return finish(
+    ObjectNode fields =
         begin("coverage", time, driverHost)
             .put("protected", coverage.isProtected)
             .put("reason", clip(coverage.reason))
@@ -30,7 +30,13 @@ final class EventFormat {
             .put("recovery", coverage.recovery)
             .put("audit", coverage.audit)
             .put("shuffleManager", coverage.shuffleManager)
-            .put("stampedAt", coverage.stampedAt));
+            .put("stampedAt", coverage.stampedAt);
+    coverage.gaps.forEach(
+        (part, why) ->
+            fields
+                .put(part.field, coverage.isProtected && why == null)
+                .put(part.field + "Reason", clip(why)));
+    return finish(fields);
   }
 
   static ShuffleSealEvent of(Incident incident, Attribution work, long time, String driverHost) {
@@ -48,6 +54,7 @@ final class EventFormat {
             .put("statuses", incident.statuses)
             .put("outputHost", clip(incident.outputHost))
             .put("outputExecutor", clip(incident.outputExecutor))
+            .put("file", clip(incident.file))
             .put("finderHost", clip(incident.finderHost))
             .put("finderExecutor", clip(incident.finderExecutor))
             .put("place", clip(incident.place))

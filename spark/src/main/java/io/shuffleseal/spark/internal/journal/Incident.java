@@ -1,8 +1,8 @@
 package io.shuffleseal.spark.internal.journal;
 
-/** One damaged status, and what was done about it. A field is null where it is not known. */
+/** One piece of damage, and what was done about it. A field is null where it is not known. */
 public final class Incident {
-  /** "map status", "merge status", "rows" or "shuffle server". */
+  /** "map status", "merge status", "block", "rows" or "shuffle server". */
   public String subject;
 
   public int shuffleId;
@@ -12,7 +12,7 @@ public final class Incident {
 
   public Long mapId;
 
-  /** Only a merge status has one. */
+  /** Only a merge status and a block have one. */
   public Integer partition;
 
   /** Above 1 in a summary of further statuses, which were damaged together and cured alike. */
@@ -22,6 +22,9 @@ public final class Incident {
   public String outputHost;
 
   public String outputExecutor;
+
+  /** Of a bad block: its path if it was read from this host's disk, and else its name. */
+  public String file;
 
   /** Who found the damage. Null for the driver's own check. */
   public String finderHost;

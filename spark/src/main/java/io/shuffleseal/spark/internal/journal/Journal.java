@@ -3,8 +3,10 @@ package io.shuffleseal.spark.internal.journal;
 import io.shuffleseal.spark.ShuffleSealEvent;
 import io.shuffleseal.spark.internal.ui.Summarizer;
 import io.shuffleseal.spark.internal.ui.Tab;
+import java.util.List;
 import java.util.function.Consumer;
 import org.apache.spark.SparkContext;
+import org.apache.spark.scheduler.ActiveJob;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -17,6 +19,7 @@ public final class Journal {
 
   private final SparkContext context;
   private final String driverHost;
+  private final RunningJobs runningJobs = new RunningJobs();
   private final RecentJobs recentJobs = new RecentJobs();
   private final Summarizer summarizer = new Summarizer();
   private final Outbox outbox;
@@ -46,6 +49,11 @@ public final class Journal {
         });
   }
 
+  /** Only for the scheduler's thread. */
+  public void jobsChanged(List<ActiveJob> active) {
+    attempt("follow the running jobs", () -> runningJobs.update(active));
+  }
+
   /** May be called before {@link #start}, and more than once. The last call holds. */
   public void announce(Coverage coverage) {
     attempt(
@@ -60,7 +68,7 @@ public final class Journal {
   public void record(Incident incident, Consumer<String> withContext) {
     Attribution work = new Attribution();
     // The scheduler is never behind but forgets a job as it ends, and a listener is the reverse.
-    attempt("find an incident's job", () -> RunningJobs.attribute(context, incident, work));
+    attempt("find an incident's job", () -> runningJobs.attribute(incident, work));
     attempt("find an incident's job", () -> recentJobs.attribute(incident, work));
     attempt(
         "record an incident",

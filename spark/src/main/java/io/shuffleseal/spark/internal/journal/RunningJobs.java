@@ -1,58 +1,63 @@
 package io.shuffleseal.spark.internal.journal;
 
-import java.util.ConcurrentModificationException;
-import java.util.NoSuchElementException;
-import org.apache.spark.SparkContext;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.spark.scheduler.ActiveJob;
-import org.apache.spark.scheduler.DAGScheduler;
+import org.apache.spark.scheduler.ShuffleMapStage;
 import org.apache.spark.scheduler.Stage;
-import scala.Option;
-import scala.collection.Iterator;
-import scala.collection.mutable.HashMap;
 
 /**
- * Asks the scheduler which running job met an incident.
- *
- * <p>The scheduler's tables belong to its own thread, which may be the caller or may be waiting for
- * the caller, so they are read without a lock. A look-up that races with a change can miss, and
- * then {@link RecentJobs} answers.
+ * Knows which running job met an incident. The scheduler's thread tells it of each change, so it is
+ * never behind, and no other thread has to read the scheduler's tables.
  */
 final class RunningJobs {
-  private RunningJobs() {}
+  private static final class Running {
+    final Attribution.Job job;
+    final Set<Integer> stages = new HashSet<>();
 
-  static void attribute(SparkContext context, Incident incident, Attribution work) {
-    DAGScheduler scheduler = context.dagScheduler();
-    if (scheduler == null) {
-      return; // The application is starting or stopping.
-    }
-    try {
-      // A map stage is listed while any job needs it, to write the shuffle or to read it.
-      Stage writer = find(scheduler.shuffleIdToMapStage(), incident.shuffleId);
-      work.mapStageId = writer == null ? null : writer.id();
-      Stage stage =
-          incident.stageId == null ? writer : find(scheduler.stageIdToStage(), incident.stageId);
-      work.job = stage == null ? null : oldestJob(scheduler, stage);
-    } catch (IndexOutOfBoundsException
-        | NoSuchElementException
-        | ConcurrentModificationException raced) {
-      work.job = null;
-    }
-  }
+    /** A map stage is listed while the job needs it, to write the shuffle or to read it. */
+    final Map<Integer, Integer> mapStageByShuffle = new HashMap<>();
 
-  /** Spark runs a stage that jobs share on behalf of the oldest. */
-  private static Attribution.Job oldestJob(DAGScheduler scheduler, Stage stage) {
-    ActiveJob oldest = null;
-    for (Iterator<Object> ids = stage.jobIds().iterator(); ids.hasNext(); ) {
-      ActiveJob job = find(scheduler.jobIdToActiveJob(), ids.next());
-      if (job != null && (oldest == null || job.jobId() < oldest.jobId())) {
-        oldest = job;
+    Running(ActiveJob active) {
+      job = new Attribution.Job(active.jobId(), active.properties());
+      Deque<Stage> pending = new ArrayDeque<>(Collections.singleton(active.finalStage()));
+      while (!pending.isEmpty()) {
+        Stage stage = pending.pop();
+        if (stages.add(stage.id())) {
+          stage.parents().iterator().foreach(pending::add);
+          if (stage instanceof ShuffleMapStage) {
+            mapStageByShuffle.put(((ShuffleMapStage) stage).shuffleDep().shuffleId(), stage.id());
+          }
+        }
       }
     }
-    return oldest == null ? null : new Attribution.Job(oldest.jobId(), oldest.properties());
   }
 
-  private static <T> T find(HashMap<Object, T> table, Object id) {
-    Option<T> found = table.get(id);
-    return found.isDefined() ? found.get() : null;
+  /** The oldest comes first: Spark runs a stage that jobs share on its behalf. */
+  private final Map<Integer, Running> byId = new TreeMap<>();
+
+  /** Only for the scheduler's thread. */
+  synchronized void update(List<ActiveJob> active) {
+    byId.keySet().retainAll(active.stream().map(ActiveJob::jobId).collect(Collectors.toSet()));
+    active.forEach(job -> byId.computeIfAbsent(job.jobId(), id -> new Running(job)));
+  }
+
+  synchronized void attribute(Incident incident, Attribution work) {
+    for (Running running : byId.values()) {
+      Integer mapStageId = running.mapStageByShuffle.get(incident.shuffleId);
+      work.mapStageId = work.mapStageId == null ? mapStageId : work.mapStageId;
+      if (running.stages.contains(incident.stageId == null ? mapStageId : incident.stageId)) {
+        work.job = running.job;
+        return;
+      }
+    }
   }
 }

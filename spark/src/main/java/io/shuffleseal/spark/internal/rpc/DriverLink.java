@@ -2,8 +2,9 @@ package io.shuffleseal.spark.internal.rpc;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import io.shuffleseal.spark.internal.ledger.MapFact;
-import io.shuffleseal.spark.internal.ledger.ReadFact;
+import io.shuffleseal.spark.internal.blocks.BlockAnswer;
+import io.shuffleseal.spark.internal.blocks.BlockReport;
+import io.shuffleseal.spark.internal.blocks.ExecutorBlocks;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
@@ -12,16 +13,19 @@ import org.apache.spark.rpc.RpcAddress;
 import org.apache.spark.rpc.RpcEndpointRef;
 import org.apache.spark.rpc.RpcEnv;
 import org.apache.spark.util.RpcUtils;
+import org.apache.spark.util.Utils;
 
 /** An executor's line to the driver. */
-public final class DriverLink {
+public final class DriverLink implements ExecutorBlocks.Driver {
   private static final String NAME = "shuffle-seal-driver";
   private static final String GREET = "greet";
   private static final String FETCH = "fetch";
   private static final String REPORT = "report";
-  private static final String WROTE = "wrote";
-  private static final String READ = "read";
+  private static final String BAD_BLOCKS = "bad blocks";
   private static final String CANCEL = "cancel";
+
+  /** A report waits its turn behind the repair of the shuffle's statuses. */
+  private static final Duration BLOCK_PATIENCE = Duration.ofMinutes(30);
 
   /** The driver's end. Called on an RPC thread, so it must not block. */
   public interface Driver {
@@ -32,9 +36,7 @@ public final class DriverLink {
 
     CompletableFuture<Answer> report(Report report);
 
-    void wrote(MapFact fact);
-
-    CompletableFuture<Ruling> read(ReadFact fact);
+    CompletableFuture<BlockAnswer> report(BlockReport report);
 
     void cancelStage(int stageId, String reason);
   }
@@ -64,11 +66,10 @@ public final class DriverLink {
         return driver.fetch(message[1], sender).thenApply(Delivery::encode);
       case REPORT:
         return driver.report(Report.decode((Object[]) message[1])).thenApply(Answer::encode);
-      case WROTE:
-        driver.wrote(MapFact.decode((long[]) message[1]));
-        return completedFuture(true);
-      case READ:
-        return driver.read(ReadFact.decode((long[]) message[1])).thenApply(Ruling::encode);
+      case BAD_BLOCKS:
+        return driver
+            .report(DriverLink.<BlockReport>decode(message[1]))
+            .thenApply(Utils::serialize);
       case CANCEL:
         driver.cancelStage((Integer) message[1], (String) message[2]);
         return completedFuture(true);
@@ -96,13 +97,19 @@ public final class DriverLink {
     driver.askWithoutWaiting(REPORT, report.encode());
   }
 
-  /** Returns at once, with what waits until the fact has arrived. */
-  public Runnable wrote(MapFact fact) {
-    return driver.askAhead(WROTE, fact.encode());
+  @Override
+  public BlockAnswer report(BlockReport report) {
+    return decode(driver.askWithin(BLOCK_PATIENCE, BAD_BLOCKS, Utils.serialize(report)));
   }
 
-  public Ruling read(ReadFact fact) {
-    return Ruling.decode((String[]) driver.ask(READ, fact.encode()));
+  @Override
+  public void reportWithoutWaiting(BlockReport report) {
+    driver.askWithoutWaiting(BAD_BLOCKS, Utils.serialize(report));
+  }
+
+  @SuppressWarnings("TypeParameterUnusedInFormals")
+  private static <T> T decode(Object bytes) {
+    return Utils.deserialize((byte[]) bytes, DriverLink.class.getClassLoader());
   }
 
   public void cancelStage(int stageId, String reason) {

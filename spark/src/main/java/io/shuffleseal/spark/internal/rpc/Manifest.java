@@ -31,9 +31,6 @@ public final class Manifest {
 
   public long mergeDigest;
 
-  /** The row ledger's, when the statuses were serialized. */
-  public int generation;
-
   /** Of each of the {@link #parts} of Spark's reply, when it was made. */
   public int[] checksums = {};
 
@@ -67,8 +64,7 @@ public final class Manifest {
       digest,
       mergeDigest,
       checksums,
-      rerunBecause,
-      generation
+      rerunBecause
     };
   }
 
@@ -84,7 +80,7 @@ public final class Manifest {
     manifest.mergeDigest = (Long) fields[7];
     manifest.checksums = (int[]) fields[8];
     manifest.rerunBecause = (String) fields[9];
-    manifest.generation = (Integer) fields[10];
+
     return manifest;
   }
 }

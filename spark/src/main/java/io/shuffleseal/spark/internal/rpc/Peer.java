@@ -4,7 +4,6 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.rpc.RpcEndpointRef;
 import org.apache.spark.rpc.RpcTimeout;
-import scala.concurrent.Future;
 import scala.concurrent.duration.FiniteDuration;
 import scala.reflect.ClassTag;
 import scala.reflect.ClassTag$;
@@ -34,14 +33,5 @@ public final class Peer {
 
   void askWithoutWaiting(Object... message) {
     ref.ask(message, ANY);
-  }
-
-  /** Returns at once, with what waits for the answer as {@link #ask} does. */
-  Runnable askAhead(Object... message) {
-    Future<Object> answer = ref.ask(message, ANY);
-    // The future has Spark's time limit already.
-    return () ->
-        new RpcTimeout(new FiniteDuration(Long.MAX_VALUE, TimeUnit.NANOSECONDS), "shuffle-seal")
-            .awaitResult(answer);
   }
 }

@@ -8,8 +8,8 @@ public enum Cure {
   UNMERGE("dropped the merged block, so that its maps' own blocks are read; no map was rerun"),
   RERUN("rerunning the map"),
   RECOMPUTE("computing the shuffle again, and all of the stage that reads it"),
-  ROLLBACK("computing all of the stage that reads it again"),
-  TOLERATE("none; a rerun may differ harmlessly, as a sum of doubles does, but check the result"),
+  ROLLBACK("computing again all that was made from the earlier attempt"),
+  TOLERATE("none is needed: the mix is harmless, since each row stays in its partition"),
   REASSIGN("placing the shuffle on other servers; no map is rerun"),
   NEW_EPOCH("computing the shuffle again, on newly assigned servers"),
   RETRY("reporting a fetch failure, so that Spark retries the stage"),
@@ -26,13 +26,5 @@ public enum Cure {
   /** Whether the driver has to forget the damaged status's output, once a reader waits for it. */
   public boolean givesUpOutput() {
     return this == UNMERGE || this == RERUN || this == RETRY;
-  }
-
-  /** For a cure of the ledger's: what the reader does whose rows have brought it about. */
-  public Reply reply() {
-    if (this == RECOMPUTE || this == ROLLBACK) {
-      return Reply.RETRY_STAGE;
-    }
-    return this == FAIL ? Reply.STOP : Reply.READ_ON;
   }
 }

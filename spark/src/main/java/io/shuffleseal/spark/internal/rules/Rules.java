@@ -7,6 +7,12 @@ public final class Rules {
   /** Damage that comes back this often within one task points at its executor's hardware. */
   public static final int MAX_REFETCHES = 4;
 
+  /** A map whose output is bad once more than this is not rerun again. */
+  public static final int MAX_RERUNS_OF_BAD_OUTPUT = 3;
+
+  /** How often the reruns of one shuffle may roll back its readers, in one job. */
+  public static final int MAX_ROLLBACKS = 8;
+
   private final Recovery recovery;
 
   public Rules(Recovery recovery) {
@@ -73,6 +79,30 @@ public final class Rules {
     return unlessOverruled(Cure.REFETCH);
   }
 
+  /** The cure of a map's output with a bad block, after so many of its attempts had one too. */
+  public Cure cureOfBlock(int earlierBadOutputs) {
+    Cure cure = unlessOverruled(Cure.RERUN);
+    return replacesCopies() && earlierBadOutputs >= MAX_RERUNS_OF_BAD_OUTPUT ? Cure.FAIL : cure;
+  }
+
+  /** The cure of a bad merged chunk. Falling back from it is also what Spark's own retry does. */
+  public Cure cureOfChunk() {
+    return replacesCopies() ? Cure.UNMERGE : unlessOverruled(Cure.UNMERGE);
+  }
+
+  /**
+   * What a task does about the bad blocks that it has met.
+   *
+   * @param canRetryTask they are in its own temporary files, and Spark will run it again if it
+   *     fails
+   */
+  public Reply replyToBlock(Cure cure, boolean canRetryTask) {
+    if (cure == Cure.RERUN || cure == Cure.RETRY) {
+      return canRetryTask ? Reply.FAIL_TASK : Reply.RETRY_STAGE;
+    }
+    return cure == Cure.FAIL ? Reply.STOP : Reply.READ_ON;
+  }
+
   /**
    * The cure of an account whose rows read are not those written.
    *
@@ -86,12 +116,12 @@ public final class Rules {
   }
 
   /**
-   * The cure of a stage whose results hold rows of two attempts of a map that differ.
+   * The cure of a rerun that differs from an attempt whose rows have been used.
    *
-   * @param isHarmful rows have moved, or the rerun was ours. Else stock Spark would have mixed them
-   *     too, and a job must survive a lost executor even if its sums of doubles come out otherwise.
+   * @param canRollBack Spark can compute again all that was made from the earlier attempt
+   * @param isHarmless a mix of the two attempts is shown to be as right as either
    */
-  public Cure cureOfMix(boolean canRollBack, boolean isHarmful) {
+  public Cure cureOfMix(boolean canRollBack, boolean isHarmless) {
     if (!intervenes()) {
       return Cure.WARN;
     }
@@ -101,7 +131,7 @@ public final class Rules {
     if (canRollBack) {
       return Cure.ROLLBACK;
     }
-    return isHarmful ? Cure.FAIL : Cure.TOLERATE;
+    return isHarmless ? Cure.TOLERATE : Cure.FAIL;
   }
 
   /**

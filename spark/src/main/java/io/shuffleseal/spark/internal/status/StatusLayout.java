@@ -40,6 +40,11 @@ public abstract class StatusLayout {
     checked = true;
   }
 
+  /** Spark's own checksum of a map's rows, or 0 if it has taken none. */
+  public static long rowChecksumOf(MapStatus status) {
+    return isKnown(status) ? of(status).checksumValue(status) : 0;
+  }
+
   static boolean isKnown(MapStatus status) {
     return status.getClass() == CompressedMapStatus.class
         || status.getClass() == HighlyCompressedMapStatus.class;

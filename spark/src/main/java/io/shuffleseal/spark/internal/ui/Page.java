@@ -2,6 +2,8 @@ package io.shuffleseal.spark.internal.ui;
 
 import static java.util.stream.Collectors.joining;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.apache.spark.ui.UIUtils;
 
@@ -10,6 +12,11 @@ final class Page {
   private static final String TABLE = "table table-bordered table-sm table-striped";
   private static final String[] COLUMNS = {
     "Time", "Met by", "Subject", "Hosts", "Damage", "Cure", "Took"
+  };
+
+  /** Each is a field of the coverage event, and its words. */
+  private static final String[][] PARTS = {
+    {"blocks", "blocks"}, {"rowCounts", "row counts"}, {"reruns", "reruns"}
   };
 
   private final Html html = new Html();
@@ -35,15 +42,30 @@ final class Page {
   private void coverage(Entry coverage) {
     html.element("h4", "Protection");
     Boolean isProtected = coverage.flag("protected");
+    List<String> guarded = new ArrayList<>(Collections.singleton("map statuses"));
+    List<String> unguarded = new ArrayList<>();
+    // The events of earlier releases say nothing of these.
+    for (String[] part : PARTS) {
+      String why = coverage.text(part[0] + "Reason");
+      if (Boolean.TRUE.equals(coverage.flag(part[0]))) {
+        guarded.add(part[1]);
+      } else if (why != null) {
+        unguarded.add(part[1] + " are not guarded, since " + why);
+      }
+    }
     if (isProtected == null) {
       alert("warning", "It is not known whether this application is protected.");
     } else if (!isProtected) {
       String reason = coverage.text("reason");
       alert("danger", "This application is not protected" + (reason == null ? "." : ": " + reason));
+    } else if (!unguarded.isEmpty()) {
+      alert(
+          "warning",
+          "This application is protected only in part: " + String.join("; ", unguarded) + ".");
     } else if ("warn".equals(coverage.text("recovery"))) {
-      alert("warning", "This application's map statuses are checked, but damage is only reported.");
+      alert("warning", "This application's shuffles are checked, but damage is only reported.");
     } else {
-      alert("success", "This application's map statuses are protected.");
+      alert("success", "This application's " + String.join(", ", guarded) + " are protected.");
     }
     html.open("table", "class", TABLE, "style", "width: auto").open("tbody");
     setting("Since", time(coverage));
@@ -128,9 +150,13 @@ final class Page {
         labelled("map", incident.number("mapIndex")),
         labelled("map id", incident.number("mapId")),
         labelled("partition", incident.number("partition")),
-        statuses != null && statuses > 1 ? statuses + " more statuses" : null);
+        statuses != null && statuses > 1
+            ? statuses
+                + ("block".equals(incident.text("subject")) ? " more blocks" : " more statuses")
+            : null);
     textCell(
         labelled("Output:", machine(incident, "outputHost", "outputExecutor")),
+        labelled("File:", incident.text("file")),
         labelled("Found by:", machine(incident, "finderHost", "finderExecutor")),
         labelled("Driver:", incident.text("driverHost")));
     textCell(

@@ -1,0 +1,93 @@
+package io.shuffleseal.spark.internal.executor;
+
+import io.shuffleseal.spark.internal.blocks.ExecutorBlocks;
+import io.shuffleseal.spark.internal.status.BlockRange;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.SparkConf;
+import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.BaseShuffleHandle;
+import org.apache.spark.shuffle.IndexShuffleBlockResolver;
+import org.apache.spark.shuffle.ShuffleHandle;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.shuffle.ShuffleReader;
+import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
+import org.apache.spark.shuffle.ShuffleWriter;
+import org.apache.spark.shuffle.sort.SortShuffleManager;
+
+/**
+ * Spark's own shuffle manager, whose writers seal their blocks and stamp their statuses, and whose
+ * rows are counted. No other manager is ever wrapped: Comet, for one, switches itself off if its
+ * manager has another class.
+ *
+ * <p>It is a subclass because Spark SQL tests for one. It delegates all the same, because other
+ * components already hold the stock manager, and both must track the same files.
+ */
+final class GuardedShuffleManager extends SortShuffleManager {
+  private final SortShuffleManager stock;
+  private final ExecutorGuard guard;
+
+  /** Null if blocks are not sealed. */
+  private final ExecutorBlocks blocks;
+
+  GuardedShuffleManager(
+      SparkConf conf, SortShuffleManager stock, ExecutorGuard guard, ExecutorBlocks blocks) {
+    super(conf);
+    this.blocks = blocks;
+    this.stock = stock;
+    this.guard = guard;
+  }
+
+  @Override
+  public <K, V> ShuffleWriter<K, V> getWriter(
+      ShuffleHandle handle, long mapId, TaskContext task, ShuffleWriteMetricsReporter metrics) {
+    ShuffleWriter<K, V> writer = stock.getWriter(handle, mapId, task, metrics);
+    if (blocks != null) {
+      writer = blocks.seal(writer, dependencyOf(handle), mapId, task, metrics);
+    }
+    return guard.guardWriter(writer, dependencyOf(handle), task);
+  }
+
+  @Override
+  public <K, V, C> ShuffleHandle registerShuffle(int id, ShuffleDependency<K, V, C> shuffle) {
+    return stock.registerShuffle(id, shuffle);
+  }
+
+  @Override
+  public <K, C> ShuffleReader<K, C> getReader(
+      ShuffleHandle handle,
+      int startMap,
+      int endMap,
+      int startPartition,
+      int endPartition,
+      TaskContext task,
+      ShuffleReadMetricsReporter metrics) {
+    if (blocks != null) {
+      blocks.watch(task); // It may be a context that no executor has started.
+    }
+    return guard.guardReader(
+        stock.getReader(handle, startMap, endMap, startPartition, endPartition, task, metrics),
+        dependencyOf(handle),
+        new BlockRange(startMap, endMap, startPartition, endPartition),
+        task,
+        metrics);
+  }
+
+  private static ShuffleDependency<?, ?, ?> dependencyOf(ShuffleHandle handle) {
+    return ((BaseShuffleHandle<?, ?, ?>) handle).dependency();
+  }
+
+  @Override
+  public boolean unregisterShuffle(int shuffleId) {
+    return stock.unregisterShuffle(shuffleId);
+  }
+
+  @Override
+  public IndexShuffleBlockResolver shuffleBlockResolver() {
+    return stock.shuffleBlockResolver();
+  }
+
+  @Override
+  public void stop() {
+    stock.stop();
+  }
+}

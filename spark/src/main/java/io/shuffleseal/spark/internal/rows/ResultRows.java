@@ -1,0 +1,16 @@
+package io.shuffleseal.spark.internal.rows;
+
+import java.util.TreeMap;
+
+/** What the driver keeps of the stage that ends a running job. */
+final class ResultRows {
+  final Account account = new Account();
+
+  /** By the epoch that each began: the reruns that a task from before it would not have seen. */
+  final TreeMap<Long, Rerun> rerunsByEpoch = new TreeMap<>();
+
+  /** The job goes on with this rerun, so a late result needs no second look for it. */
+  void tolerated(Rerun rerun) {
+    rerunsByEpoch.values().removeIf(each -> each == rerun);
+  }
+}
