@@ -8,6 +8,7 @@ NATIVE_DIR ?= target/native
 FUZZ_SECONDS ?= 600
 JOB_RUNS ?= 2
 QUERIES ?= 2000
+CPU_TURNS ?= 21
 # A run often just waits for executors, so releases are tested side by side. Each needs about 3 GB.
 SPARK_JOBS ?= 2
 
@@ -20,6 +21,9 @@ CONNECT_OLDEST = 4.0.5
 # Each jar of Comet is built for one minor release of Spark.
 COMET = org.apache.datafusion:comet-spark-spark4.1_2.13:1.2.0
 COMET_SPARK = 4.1.4
+# Delta and Iceberg, for the release that the plugin is compiled against.
+LAKEHOUSE = io.delta:delta-spark_2.12:3.3.2 io.delta:delta-storage:3.3.2 \
+	org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.9.2
 # The oldest release whose event logs are audited. It runs on JDK 8, and without the plugin.
 AUDIT_OLDEST = 3.0.3
 
@@ -39,6 +43,8 @@ EVENT_LOGS = SPARK_USER=alice spark/submit $1 --class io.shuffleseal.spark.event
 	lib/shuffle-seal-spark-tests.jar '$(CURDIR)/tests/data' $2
 # In place of the tests' options, which stop at the quick compiler.
 FULL_JIT = -XX:+UseParallelGC
+# One thread collects garbage, so that its time is CPU time.
+CPU_JVM = --driver-memory 3g --driver-java-options '-XX:+UseSerialGC -Xms3g -XX:+AlwaysPreTouch'
 
 # No target is a file, and they share build folders.
 .PHONY: $(shell sed -n 's/^\([a-z][a-z0-9-]*\):.*/\1/p' Makefile)
@@ -135,13 +141,19 @@ test-c:
 test-java: jni-library
 	$(MVN) -pl ffi-jni/java test
 
-test-spark: spark-test-jars test-comet
+test-spark: spark-test-jars test-engines
 	scripts/need-apt chromium
 	echo $(SPARK_BASE) $(SPARK_NEWEST) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
 	spark/submit $(SPARK_NEWEST) $(abspath spark/src/test/python/pyspark_test.py)
 
 test-comet: spark-test-jars
 	jars=$$(scripts/maven-jars comet $(COMET)) && EXTRA_JARS=$$jars spark/run-tests $(COMET_SPARK) $(call TAGGED,comet)
+
+test-lakehouse: spark-test-jars
+	jars=$$(scripts/maven-jars lakehouse $(LAKEHOUSE)) && EXTRA_JARS=$$jars spark/run-tests $(SPARK_BASE) $(call TAGGED,lakehouse)
+
+test-engines: spark-test-jars
+	echo test-comet test-lakehouse | xargs -n 1 -P $(SPARK_JOBS) $(MAKE) --assume-old=spark-test-jars
 
 # UNIFFLE_HOME or UNIFFLE_CLIENT chooses the Uniffle: see uniffle/with-uniffle.
 test-uniffle: uniffle-test-jars
@@ -265,7 +277,7 @@ audit:
 fuzz:
 	tests/fuzz/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
-campaign: campaign-offline campaign-live campaign-files campaign-queries campaign-uniffle
+campaign: campaign-offline campaign-live campaign-files campaign-queries campaign-reruns campaign-uniffle
 
 campaign-offline: spark-test-jars
 	$(call SPARK_MAIN,campaign.OfflineCampaign,--driver-java-options '$(FULL_JIT)')
@@ -280,6 +292,10 @@ campaign-queries: spark-test-jars
 	rm -rf target/campaign-logs && mkdir -p target/campaign-logs
 	$(call SPARK_MAIN,campaign.QueryCampaign,--driver-java-options '$(FULL_JIT)') $(QUERIES) '$(CURDIR)/target/campaign-logs'
 	$(CARGO) test --locked -p shuffle-seal-audit --test logs -- --ignored --nocapture
+
+campaign-reruns: spark-test-jars
+	$(call SPARK_MAIN,campaign.RerunCampaign,--driver-java-options '$(FULL_JIT)') $(QUERIES)
+	spark/submit $(SPARK_NEWEST) $(abspath spark/src/test/python/pyspark_test.py) $$(($(QUERIES) / 20))
 
 campaign-uniffle: uniffle-test-jars
 	uniffle/run-main io.shuffleseal.uniffle.Comparison
@@ -305,9 +321,13 @@ bench-spark-job: spark-test-jars
 	$(call SPARK_MAIN,bench.JobBenchmark,--driver-java-options '$(FULL_JIT)' \
 		--conf 'spark.executor.extraJavaOptions=$(FULL_JIT)') '$(CURDIR)/target/bench/spark-job.tsv' $(JOB_RUNS)
 
-bench-ledger: spark-test-jars
+bench-ledger:
 	$(CARGO) bench --locked -p shuffle-seal-ledger --bench settle
-	$(call SPARK_MAIN,bench.LedgerBenchmark,--conf 'spark.executor.extraJavaOptions=$(FULL_JIT) -Xms1g') $(JOB_RUNS)
+
+bench-cpu: spark-test-jars
+	$(call SPARK_MAIN,bench.CpuBenchmark,$(CPU_JVM)) $(CPU_TURNS) spark
+	jars=$$(scripts/maven-jars comet $(COMET)) && EXTRA_JARS=$$jars spark/submit $(COMET_SPARK) \
+		--class io.shuffleseal.spark.bench.CpuBenchmark $(CPU_JVM) lib/shuffle-seal-spark-tests.jar $(CPU_TURNS) comet
 
 bench-long-run: spark-test-jars
 	$(call SPARK_MAIN,bench.LongRunBenchmark,--driver-java-options '$(FULL_JIT)')

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.SplittableRandom;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
@@ -50,6 +51,11 @@ class ChangingClusterIT {
       assertEquals(JOB.expectedRows(), staged.rows());
       assertEquals(0, staged.shuffle.rerunMaps());
       assertEquals(1, App.metric("healedByRebuild"));
+
+      // The blocks have kept their trailers on the way.
+      FileFault.BIT_IN_DATA.strike(staged.shuffle, Fault.VICTIM, 0, new SplittableRandom(1));
+      assertEquals(JOB.expectedRows(), staged.rows());
+      BadBlocks.assertOneIncident(app, "map " + Fault.VICTIM, "Cure: rerunning the map");
     }
   }
 

@@ -12,7 +12,7 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
 
 /** A sum by key over Parquet files, which Comet scans, shuffles and adds up natively. */
-enum CometJob implements Job {
+public enum CometJob implements Job {
   COMPRESSED(32),
   HIGHLY_COMPRESSED(2100);
 
@@ -29,7 +29,7 @@ enum CometJob implements Job {
   }
 
   /** Adds Comet to the plugins of these settings. */
-  static SparkConf withComet(SparkConf conf) {
+  public static SparkConf withComet(SparkConf conf) {
     String plugins = "org.apache.spark.CometPlugin," + HoldLastMap.class.getName();
     return conf.set("spark.plugins", plugins + "," + conf.get("spark.plugins", ""))
         .set(

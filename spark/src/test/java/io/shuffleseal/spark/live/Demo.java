@@ -1,68 +1,87 @@
 package io.shuffleseal.spark.live;
 
+import java.util.HashSet;
 import java.util.List;
-import java.util.SplittableRandom;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.spark.HashPartitioner;
 import org.apache.spark.SparkConf;
+import org.apache.spark.api.java.JavaRDD;
 
-/** Runs one job on stock Spark three times: healthy, damaged, and damaged with the plugin. */
+/** Runs three faults on stock Spark, each without the plugin and with it. */
 public final class Demo {
   private static final RddJob JOB = new RddJob(8, 200, 33_600);
 
   private Demo() {}
 
   public static void main(String[] args) {
-    System.out.printf(
-        "Spark %s shuffles %,d rows. The damage: one byte of one map's status, on the driver.%n%n",
-        App.SPARK_VERSION, JOB.expectedRows().size());
-    boolean healthy = run("healthy", App.local(), (statuses, partitions) -> {});
-    boolean damaged = run("damaged", App.local(), Fault.BLOCK_EMPTIED);
-    boolean healed =
-        run("damaged, with shuffle-seal", App.withPlugin(App.local()), Fault.BLOCK_EMPTIED);
-    System.out.printf("%nAct two. The damage: one map's data file is cut short.%n%n");
-    boolean cut = runWithCutFile("cut", App.local());
-    boolean caught = runWithCutFile("cut, with shuffle-seal", App.withPlugin(App.local()));
-    if (!healthy || damaged || !healed || cut || !caught) {
+    System.out.printf("Spark %s.%n", App.SPARK_VERSION);
+    boolean status =
+        show(
+            "One byte of one map's status changes on the driver.",
+            JOB.expectedRows(),
+            app -> Place.DRIVER_OBJECT.stage(app, JOB, Fault.BLOCK_EMPTIED).rows());
+    boolean block = show("One bit flips in a shuffle file.", Rows.EXPECTED, Demo::flipBit);
+    boolean executor =
+        show(
+            "No damage at all: an executor is lost while a shuffle by random keys is read.",
+            Rows.EXPECTED,
+            Demo::loseExecutor);
+    if (!status || !block || !executor) {
       throw new AssertionError("The demo did not go as it should");
     }
   }
 
-  /** Returns whether the rows were the right ones. */
-  private static boolean run(String label, SparkConf conf, Place.Damage damage) {
-    try (App app = new App(conf)) {
-      List<String> rows = Place.DRIVER_OBJECT.stage(app, JOB, damage).rows();
-      boolean right = rows.equals(JOB.expectedRows());
-      int lost = JOB.expectedRows().size() - rows.size();
+  /** Returns whether the rows were wrong on stock Spark, and right with the plugin. */
+  private static boolean show(
+      String fault, List<String> expected, Function<App, List<String>> job) {
+    System.out.printf("%n%s%n%n", fault);
+    SparkConf stock = App.local().set("spark.io.compression.codec", "zstd");
+    boolean isRightOnStock = run("stock Spark", stock.clone(), expected, job);
+    return run("with shuffle-seal", App.withPlugin(stock), expected, job) && !isRightOnStock;
+  }
+
+  private static boolean run(
+      String label, SparkConf conf, List<String> expected, Function<App, List<String>> job) {
+    try (App app = new App(Saboteur.in(conf))) {
+      List<String> rows = job.apply(app);
+      Set<String> missing = new HashSet<>(expected);
+      missing.removeAll(new HashSet<>(rows));
+      int wrong = rows.size() - (expected.size() - missing.size());
       System.out.printf(
-          "  %-28s%,d rows, %s%n",
-          label, rows.size(), right ? "all correct" : lost + " lost, and no error");
-      for (String incident : app.log.incidents()) {
-        System.out.printf("%nThe driver's log:%n%n  %s%n", incident.replace(". ", ".\n       "));
+          "  %-20s%,d rows, %s%n",
+          label,
+          rows.size(),
+          rows.equals(expected)
+              ? "all correct"
+              : String.format(
+                  "%,d missing, %,d doubled or changed, and no error", missing.size(), wrong));
+      for (String incident : app.log.startingWith("WARN")) {
+        System.out.printf("%n  %s%n", incident.replace(". ", ".\n       "));
       }
-      return right;
+      return rows.equals(expected);
     }
   }
 
-  /** Returns whether no wrong rows came out. */
-  private static boolean runWithCutFile(String label, SparkConf conf) {
-    try (App app = new App(conf)) {
-      Rows rows = Rows.sql(app);
-      FileFault.CUT_AT_BLOCK.strike(rows.shuffle, new SplittableRandom(1));
-      try {
-        System.out.printf(
-            "  %-28s%,d of %,d rows, and no error%n", label, rows.read().size(), Rows.COUNT);
-        return false;
-      } catch (Exception e) {
-        System.out.printf(
-            "  %-28sthe job fails:%n%n  %s%n%n",
-            label, app.log.doubts().get(0).replace(". ", ".\n       "));
-        List<String> again = rows.read();
-        System.out.printf(
-            "  %-28s%,d rows, %s%n",
-            "the same action again",
-            again.size(),
-            again.equals(rows.expected) ? "all correct" : "WRONG");
-        return again.equals(rows.expected);
-      }
-    }
+  private static List<String> flipBit(App app) {
+    Rows rows = Rows.sql(app);
+    FileFault.flip(rows.shuffle, 0, 0);
+    return rows.read();
+  }
+
+  /** The lost executor had written a quarter of the maps. */
+  private static List<String> loseExecutor(App app) {
+    JavaRDD<String> spread =
+        app.spark
+            .parallelize(Rows.EXPECTED, Rows.MAPS)
+            .keyBy(row -> new Random().nextInt())
+            .partitionBy(new HashPartitioner(Rows.PARTITIONS))
+            .values();
+    spread.count();
+    int shuffleId = Shuffle.latest(app, Rows.PARTITIONS).id;
+    Saboteur.before(
+        task -> task.partitionId() == Rows.PARTITIONS / 2, () -> Saboteur.loseMap(shuffleId, 0));
+    return Rows.sorted(Rows.shuffledAgain(spread));
   }
 }

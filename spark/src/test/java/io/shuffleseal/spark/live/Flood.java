@@ -1,6 +1,7 @@
 package io.shuffleseal.spark.live;
 
 import io.shuffleseal.Algorithm;
+import io.shuffleseal.BlockSealer;
 import io.shuffleseal.spark.MapStatusSealer;
 import io.shuffleseal.spark.internal.status.Internals;
 import io.shuffleseal.spark.internal.status.Kind;
@@ -29,7 +30,7 @@ public final class Flood {
     Arrays.fill(lengths, 100);
     ByteBuffer index = ByteBuffer.allocate((partitions + 1) * Long.BYTES);
     for (int partition = 0; partition <= partitions; partition++) {
-      index.putLong(100L * partition);
+      index.putLong((100L + BlockSealer.TRAILER_LENGTH) * partition);
     }
     BlockManager blocks = app.spark.env().blockManager();
     MapStatusSealer writer = new MapStatusSealer(id, partitions, Algorithm.CRC32);

@@ -1,25 +1,29 @@
 package io.shuffleseal.spark.live;
 
+import static java.util.stream.Collectors.toList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.EOFException;
 import java.io.File;
 import java.io.IOException;
+import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
+import org.apache.spark.HashPartitioner;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkException;
 import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.scheduler.SparkListener;
-import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.rpc.RpcEnv;
 import org.apache.spark.serializer.KryoSerializer;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.SparkSession;
@@ -30,11 +34,17 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import scala.Tuple2;
 
-/** A job whose shuffle has lost, doubled or changed rows does not succeed with them. */
+/** A job whose shuffle has lost or doubled rows does not succeed with them. */
 class LedgerIT {
   private static final List<FileFault> SILENT =
       Arrays.asList(FileFault.CUT_AT_BLOCK, FileFault.BLOCK_REPEATED);
+
+  /** Sealed blocks would heal these faults before any count saw them. */
+  private static SparkConf unsealed(SparkConf stock) {
+    return App.withPlugin(stock).set(App.BLOCKS, "false");
+  }
 
   private static Rows damaged(Rows rows, FileFault fault) {
     fault.strike(rows.shuffle, new SplittableRandom(1));
@@ -44,7 +54,7 @@ class LedgerIT {
   @ParameterizedTest
   @ValueSource(strings = {"stock", "warn"})
   void withoutTheLedgerOrUnderWarnTheRowsAreWrong(String mode) {
-    SparkConf warn = App.withPlugin(App.local()).set(App.RECOVERY, "warn");
+    SparkConf warn = unsealed(App.local()).set(App.RECOVERY, "warn");
     try (App app = new App(mode.equals("stock") ? App.local() : warn)) {
       for (FileFault fault : SILENT) {
         Rows rows = damaged(Rows.sql(app), fault);
@@ -57,16 +67,14 @@ class LedgerIT {
 
   /** The thresholds choose the bypass writer and the serialized one. Combining takes the third. */
   @ParameterizedTest
-  @CsvSource({"0, count, 200", "0, content, 0", "2, content, 200"})
-  void resultStageFailsAndTheActionThenSucceeds(int executors, String audit, String bypassUpTo) {
+  @CsvSource({"0, 200", "0, 0", "1, 200"})
+  void resultStageFailsAndTheActionThenSucceeds(int executors, String bypassUpTo) {
     SparkConf conf =
-        App.withPlugin(executors == 0 ? App.local() : App.cluster(executors))
-            .set(App.AUDIT, audit)
+        unsealed(executors == 0 ? App.local() : App.cluster(executors))
             .set("spark.serializer", KryoSerializer.class.getName())
             .set("spark.shuffle.sort.bypassMergeThreshold", bypassUpTo);
     try (App app = App.start(conf, executors)) {
-      // Spark notices a cut file if it is fetched from another executor.
-      for (FileFault fault : executors == 0 ? SILENT : Arrays.asList(FileFault.BLOCK_REPEATED)) {
+      for (FileFault fault : SILENT) {
         assertStopped(app, damaged(Rows.sql(app), fault));
         assertHealed(app, damaged(Rows.sql(app), fault));
       }
@@ -83,7 +91,8 @@ class LedgerIT {
         Arrays.asList(
             "shuffle " + rows.shuffle.id,
             "8,000 rows were written and",
-            "run the action again",
+            "another run computes it anew",
+            "part of the output is out already",
             "stage ")) {
       assertTrue(message.contains(part), message);
     }
@@ -100,24 +109,92 @@ class LedgerIT {
     assertTrue(app.log.doubts().get(0).contains("Cure: computing the shuffle again"));
   }
 
+  /** Spark takes an EOFException from a row's own class for the end of the block. */
   @ParameterizedTest
-  @CsvSource({"count, false", "content, true"})
-  void changedRowIsFoundByItsContent(String audit, boolean isFound) throws IOException {
-    SparkConf conf = App.withPlugin(App.local()).set("spark.shuffle.compress", "false");
-    try (App app = new App(conf.set(App.AUDIT, audit))) {
+  @ValueSource(booleans = {false, true})
+  void rowsLostInsideTheDeserializerAreFoundAtTheDefaults(boolean hasPlugin) {
+    try (App app = new App(hasPlugin ? App.withPlugin(App.local()) : App.local())) {
+      JavaPairRDD<Integer, Fragile> shuffled =
+          app.spark
+              .parallelize(IntStream.range(0, 100).boxed().collect(toList()), 1)
+              .mapToPair(id -> new Tuple2<>(id, new Fragile(id == 90)))
+              .partitionBy(new HashPartitioner(2));
+      if (hasPlugin) {
+        String message = assertThrows(SparkException.class, shuffled::count).getMessage();
+        assertTrue(message.contains("100 rows were written and 95 read"), message);
+      } else {
+        assertEquals(95, shuffled.count());
+      }
+    }
+  }
+
+  private static final class Fragile implements Serializable {
+    private static final long serialVersionUID = 1;
+    private final boolean breaks;
+
+    Fragile(boolean breaks) {
+      this.breaks = breaks;
+    }
+
+    private void readObject(java.io.ObjectInputStream in)
+        throws IOException, ClassNotFoundException {
+      in.defaultReadObject();
+      if (breaks) {
+        throw new EOFException();
+      }
+    }
+  }
+
+  /** Spark keeps the stage's outputs for the next job, so the account must stay too. */
+  @Test
+  void stageThatOneJobBeginsAndAnotherEndsIsBalancedAsAWhole() {
+    try (App app = new App(unsealed(App.local()).setMaster("local[1]"))) {
+      Rows rows = damaged(Rows.sql(app), FileFault.BLOCK_REPEATED);
+      Gate failed = new Gate(1);
+      JavaRDD<String> twice =
+          Rows.shuffledAgain(
+              rows.lastStage.map(
+                  row -> {
+                    if (TaskContext.getPartitionId() == Rows.PARTITIONS - 1 && !failed.isOpen()) {
+                      failed.countDown();
+                      throw new IllegalStateException("as planned");
+                    }
+                    return row;
+                  }));
+      assertThrows(SparkException.class, twice::count);
+      assertEquals(rows.expected, Rows.sorted(twice));
+      assertEquals(1, app.log.doubts().size());
+    }
+  }
+
+  @Test
+  void cureLeavesAnUnrelatedLocalCheckpointAlone() {
+    try (App app = new App(unsealed(App.local()))) {
+      Rows rows = damaged(Rows.sql(app), FileFault.CUT_AT_BLOCK);
+      JavaRDD<String> unrelated = app.spark.parallelize(Arrays.asList("a", "b"), 2).map(it -> it);
+      unrelated.rdd().localCheckpoint().count();
+      JavaRDD<String> both = Rows.shuffledAgain(rows.lastStage.union(unrelated));
+      assertEquals(Rows.COUNT + 2, both.count());
+      assertEquals(1, app.log.doubts().size());
+      assertEquals(Arrays.asList("a", "b"), unrelated.collect());
+    }
+  }
+
+  @Test
+  void healthyTasksNeedNoAnswerFromThePlugin() {
+    try (App app = new App(App.withPlugin(App.local()))) {
+      RpcEnv rpc = app.spark.env().rpcEnv();
+      rpc.stop(rpc.setupEndpointRef(rpc.address(), "shuffle-seal-driver"));
       Rows rows = Rows.sql(app);
-      byte[] data = Files.readAllBytes(rows.shuffle.dataFile(0));
-      data[data.length - 3] ^= 4;
-      Files.write(rows.shuffle.dataFile(0), data);
-      assertEquals(isFound, rows.expected.equals(rows.readAndShuffleAgain()));
-      assertEquals(
-          isFound, app.log.doubts().toString().contains("8,000 read, but their content differs"));
+      app.takeAccounts();
+      assertEquals(rows.expected, rows.read());
+      assertEquals(Arrays.asList("balanced"), app.takeAccounts());
     }
   }
 
   @Test
   void failDoesNotHealAndKeepsNothingThatWasMadeFromWrongRows() {
-    try (App app = new App(App.withPlugin(App.local()).set(App.RECOVERY, "fail"))) {
+    try (App app = new App(unsealed(App.local()).set(App.RECOVERY, "fail"))) {
       Rows rows = damaged(Rows.sql(app), FileFault.CUT_AT_BLOCK);
       JavaRDD<String> twice = Rows.shuffledAgain(rows.lastStage);
       assertThrows(SparkException.class, twice::count);
@@ -127,7 +204,7 @@ class LedgerIT {
 
   @Test
   void nothingIsCommittedOrStaysCachedAndHealingIsTriedOnce(@TempDir Path folder) {
-    try (App app = new App(App.withPlugin(App.local()).setMaster("local[1]"))) {
+    try (App app = new App(unsealed(App.local()).setMaster("local[1]"))) {
       File output = folder.resolve("output").toFile();
       Rows written = damaged(Rows.sql(app), FileFault.CUT_AT_BLOCK);
       assertThrows(
@@ -177,52 +254,13 @@ class LedgerIT {
     }
   }
 
-  /** Spark registers a straggler's output over that of the task which has replaced it. */
-  @Test
-  void taskThatOutlivesItsDiscardedAttemptLeavesNoOutput() throws IOException {
-    try (App app = new App(App.withPlugin(App.local()))) {
-      Rows rows = Rows.sql(app);
-      Files.write(rows.shuffle.dataFile(0), new byte[0]);
-      Gate replaced = new Gate(1);
-      Gate registered = new Gate(1);
-      app.spark
-          .sc()
-          .addSparkListener(
-              new SparkListener() {
-                @Override
-                public void onTaskEnd(SparkListenerTaskEnd event) {
-                  if (event.stageAttemptId() == 0
-                      && event.taskInfo().index() == 0
-                      && replaced.isOpen()) {
-                    registered.countDown();
-                  }
-                }
-              });
-      JavaRDD<String> straggling =
-          rows.lastStage
-              .glom()
-              .flatMap(
-                  read -> {
-                    int attempt = TaskContext.get().stageAttemptNumber();
-                    if (attempt == 0 && TaskContext.getPartitionId() == 0) {
-                      replaced.await();
-                    } else if (attempt == 1 && TaskContext.getPartitionId() == 3) {
-                      replaced.countDown();
-                      registered.await();
-                    }
-                    return read.iterator();
-                  });
-      assertEquals(rows.expected, Rows.sorted(Rows.shuffledAgain(straggling)));
-    }
-  }
-
   @Test
   void oldFetchProtocolTurnsTheLedgerOffWithAWarning() {
     SparkConf conf = App.withPlugin(App.local()).set("spark.shuffle.useOldFetchProtocol", "true");
     try (App app = new App(conf)) {
       Rows rows = Rows.rdd(app);
       assertEquals(rows.expected, rows.read());
-      assertEquals(1, app.log.startingWith("WARN shuffle-seal's row ledger is off").size());
+      assertEquals(1, app.log.startingWith("WARN shuffle-seal does not guard row counts").size());
       assertEquals(Arrays.asList(), app.takeAccounts());
     }
   }

@@ -2,7 +2,6 @@ package io.shuffleseal.spark.live;
 
 import static java.util.Arrays.asList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.shuffleseal.spark.internal.status.Internals;
@@ -11,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.SparkConf;
-import org.apache.spark.SparkException;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
@@ -166,19 +164,26 @@ class LedgerTrapsIT {
     }
   }
 
+  /**
+   * Spark cleans some shuffles up past the plugin's tracker, so the rows' state cannot wait for it.
+   */
   @Test
-  void openAccountGoesWithItsJob() {
-    JavaRDD<Integer> doomed =
-        pairs()
-            .partitionBy(new HashPartitioner(3))
-            .glom()
-            .map(rows -> 1 / (TaskContext.getPartitionId() - 2));
-    assertThrows(SparkException.class, doomed::collect);
-    Object ledger =
-        Internals.get(Internals.get(Shuffle.latest(app, 3).record(), "watcher"), "ledger");
-    Await.until("the account has ended", () -> !app.takeAccounts().isEmpty());
+  void whatIsKeptOfAShufflesRowsGoesWithTheShuffle() {
+    Object scheduler =
+        Internals.get(app.spark.sc().dagScheduler().eventProcessLoop(), "eventQueue");
+    Object hook = java.lang.reflect.Proxy.getInvocationHandler(scheduler);
+    Object rows = Internals.get(Internals.get(Internals.get(hook, "arg$1"), "listener"), "rows");
+    Map<?, ?> kept = (Map<?, ?>) Internals.get(rows, "shuffles");
+    assertEquals(7, pairs().reduceByKey(Integer::sum, 3).count());
+    int id = Shuffle.latest(app, 3).id;
+    assertTrue(kept.containsKey(id));
     Await.until(
-        "the account is gone", () -> ((Map<?, ?>) Internals.get(ledger, "readers")).isEmpty());
+        "the shuffle is forgotten",
+        () -> {
+          System.gc();
+          app.spark.parallelize(asList(1), 1).count();
+          return !kept.containsKey(id);
+        });
   }
 
   @Test

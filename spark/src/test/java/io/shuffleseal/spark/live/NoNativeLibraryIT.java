@@ -9,7 +9,8 @@ import org.junit.jupiter.api.Test;
 /** A driver that has only the plain-Java fallback. */
 public class NoNativeLibraryIT {
   @Test
-  void saysThatTheLedgerIsOffAndStillHealsStatuses() throws IOException, InterruptedException {
+  void saysThatTheLedgerIsOffAndStillHealsStatusesAndBlocks()
+      throws IOException, InterruptedException {
     OwnDriver.run(
         NoNativeLibraryIT.class,
         "--driver-java-options",
@@ -19,9 +20,12 @@ public class NoNativeLibraryIT {
   public static void main(String[] args) {
     try (App app = new App(App.withPlugin(App.local()))) {
       assertEquals(
-          1, app.log.startingWith("WARN shuffle-seal's row ledger is off: the driver").size());
+          1,
+          app.log.startingWith("WARN shuffle-seal does not guard row counts: the driver").size());
       Repairs.assertRepaired(app, RddJob.COMPRESSED, Fault.BLOCK_EMPTIED, Place.DRIVER_OBJECT);
+      BadBlocks.assertHealed(app, Rows.sql(app), FileFault.BIT_IN_DATA);
       assertEquals(Arrays.asList(), app.takeAccounts());
+      assertEquals(0, App.metric("protected"));
     }
   }
 }

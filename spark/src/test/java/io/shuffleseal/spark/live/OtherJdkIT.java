@@ -22,6 +22,8 @@ class OtherJdkIT {
       Repairs.assertRepaired(
           app, RddJob.HIGHLY_COMPRESSED, Fault.BLOCK_EMPTIED, Place.DRIVER_OBJECT);
       Repairs.assertRerun(app, RddJob.COMPRESSED, Fault.STAMP);
+      BadBlocks.assertHealed(app, Rows.sql(app), FileFault.BIT_IN_DATA);
+      BadBlocks.assertHealed(app, Rows.combined(app), FileFault.BLOCKS_SWAPPED);
     }
   }
 }

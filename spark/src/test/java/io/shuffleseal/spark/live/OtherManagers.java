@@ -11,6 +11,7 @@ import org.apache.spark.shuffle.ShuffleHandle;
 import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
 import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.apache.spark.shuffle.sort.io.LocalDiskShuffleDataIO;
 import org.apache.spark.storage.BlockManagerId;
 import scala.Option;
 import scala.Product2;
@@ -52,6 +53,13 @@ public final class OtherManagers {
           return stock.getPartitionLengths();
         }
       };
+    }
+  }
+
+  /** Keeps its blocks where Spark does, but the plugin cannot know that. */
+  public static final class OtherStorage extends LocalDiskShuffleDataIO {
+    public OtherStorage(SparkConf conf) {
+      super(conf);
     }
   }
 

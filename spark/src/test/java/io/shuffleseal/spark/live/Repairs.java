@@ -99,9 +99,10 @@ final class Repairs {
 
   static void assertNoAlarm(App app) {
     assertEquals(Arrays.asList(), app.log.incidents());
+    assertEquals(Arrays.asList(), app.log.badBlocks());
     assertEquals(Arrays.asList(), app.log.doubts());
     assertEquals(Arrays.asList(), app.log.startingWith("ERROR"));
-    assertEquals(1, App.metric("protected"));
+    assertEquals(1, App.metric("guardsStatuses"));
   }
 
   private static long[] counts() {

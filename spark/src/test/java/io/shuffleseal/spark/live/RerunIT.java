@@ -1,5 +1,6 @@
 package io.shuffleseal.spark.live;
 
+import static java.util.stream.Collectors.toList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -7,216 +8,330 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
-import java.util.stream.Collectors;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
-import org.apache.spark.MapOutputTrackerMaster;
+import org.apache.spark.HashPartitioner;
 import org.apache.spark.SparkConf;
-import org.apache.spark.SparkContext;
 import org.apache.spark.SparkException;
-import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
-import org.apache.spark.scheduler.MapStatus;
-import org.apache.spark.scheduler.SparkListener;
-import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF0;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import scala.Tuple2;
 
-/** A map is rerun after the first reader's result has been kept, and writes other rows. */
+/** A map is lost after its output has been read, and its rerun writes other rows. */
 class RerunIT {
-  private static final List<String> IDS =
-      IntStream.range(0, 800).mapToObj(String::valueOf).sorted().collect(Collectors.toList());
+  private static final int IDS = 800;
+  private static final List<String> EACH_ID_ONCE =
+      IntStream.range(0, IDS).mapToObj(String::valueOf).sorted().collect(toList());
 
-  /** The key and the value of a row. Spark takes {@code attempt()} to be repeatable. */
-  enum Rerun {
-    EQUAL("id", "0"),
-    OTHER_BYTES("id", "attempt()"),
-    OTHER_KEYS("hash(id, attempt())", "0");
+  /** A query, and what the failure must name: nothing if the job must go on. */
+  enum Query {
+    PLAIN_KEY("SELECT /*+ REPARTITION(4, id) */ id FROM unordered", null),
+    TIMESTAMP("SELECT /*+ REPARTITION(4, id) */ id, now_ish() FROM unordered", null),
+    UNDECLARED_TIMESTAMP("SELECT /*+ REPARTITION(4, id) */ id, drawn() FROM ids", null),
+    SUM_OF_DOUBLES(
+        "SELECT id, sum(x) FROM (SELECT id, now_ish() / 7e0 AS x FROM unordered) GROUP BY id",
+        null),
+    REPEATABLE_UDF_KEY("SELECT /*+ REPARTITION(4, k) */ id, twice(id) k FROM unordered", null),
+    SORTED_ROUND_ROBIN("SELECT /*+ REPARTITION(4) */ id FROM unordered", null),
+    RANDOM_KEY("SELECT id FROM unordered DISTRIBUTE BY rand()", "rand("),
+    RANDOM_ORDER("SELECT id FROM unordered ORDER BY rand()", "rand("),
+    UDF_KEY("SELECT id FROM ids DISTRIBUTE BY drawn() + id", "drawn"),
+    ROUND_ROBIN("SELECT /*+ REPARTITION(4) */ id, now_ish() FROM ids", "repartition without keys"),
+    POSITIONAL_ID(
+        "SELECT /*+ REPARTITION(4, id) */ monotonically_increasing_id(), id FROM unordered",
+        "monotonically_increasing_id"),
+    UUID("SELECT /*+ REPARTITION(4, id) */ uuid(), id FROM unordered", "uuid("),
+    TWO_CONSUMERS(
+        "WITH d AS (SELECT /*+ REPARTITION(4, id) */ id, now_ish() % 2 AS side FROM ids)"
+            + " SELECT id FROM d WHERE side = 0 UNION ALL SELECT id FROM d WHERE side != 0",
+        "more than one operator reads them");
 
-    final String key;
-    final String value;
+    final String text;
+    final String culprit;
 
-    Rerun(String key, String value) {
-      this.key = key;
-      this.value = value;
+    Query(String text, String culprit) {
+      this.text = text;
+      this.culprit = culprit;
     }
   }
 
+  @AfterEach
+  void rest() {
+    Saboteur.rest();
+  }
+
+  /** From 4.1, Spark has a check of its own, which would come first. */
+  private static SparkConf stock() {
+    return App.local()
+        .set("spark.sql.shuffle.partitions", "4")
+        .set("spark.sql.adaptive.coalescePartitions.enabled", "false")
+        .set("spark.sql.unionOutputPartitioning", "false")
+        .set("spark.sql.shuffle.orderIndependentChecksum.enabled", "false")
+        .set("spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch", "false");
+  }
+
+  private static App protectedApp() {
+    return new App(Saboteur.in(App.withPlugin(stock())));
+  }
+
   @ParameterizedTest
-  @CsvSource({
-    // recovery, who reruns, how it differs, whether the reader writes a shuffle, the ending
-    "stock,  Spark, OTHER_KEYS,  false, wrong rows",
-    "repair, we,    EQUAL,       false, ",
-    "repair, we,    OTHER_BYTES, false, shuffle-seal had rerun",
-    "repair, we,    OTHER_KEYS,  false, shuffle-seal had rerun",
-    "retry,  we,    OTHER_KEYS,  false, shuffle-seal had rerun",
-    "repair, we,    OTHER_KEYS,  true,  Cure: computing all of the stage",
-    "repair, Spark, OTHER_KEYS,  false, other numbers of rows",
-    "repair, Spark, OTHER_KEYS,  true,  Cure: computing all of the stage",
-    "repair, Spark, OTHER_BYTES, false, Cure: none; a rerun may differ",
-    "fail,   Spark, OTHER_BYTES, false, Spark had rerun"
-  })
-  void neverEndsInASilentMix(
-      String recovery, String cause, Rerun rerun, boolean shufflesAgain, String ending) {
-    SparkConf stock = withoutSparksCheck();
-    boolean isStock = recovery.equals("stock");
-    try (App app = new App(isStock ? stock : App.withPlugin(stock).set(App.RECOVERY, recovery))) {
-      JavaRDD<String> halted = readerThatMeetsARerun(app, rerun, cause.equals("we"));
-      JavaRDD<String> job = shufflesAgain ? Rows.shuffledAgain(halted) : halted;
-      if (isStock) {
-        assertNotEquals(IDS, Rows.sorted(job));
-      } else if (ending == null) {
-        assertEquals(IDS, Rows.sorted(job));
-        assertEquals(Arrays.asList(), app.log.doubts());
-        assertTrue(app.takeAccounts().contains("balanced"));
-      } else if (ending.startsWith("Cure")) {
-        assertEquals(IDS, Rows.sorted(job));
-        assertTrue(app.log.doubts().get(0).contains(ending), app.log.doubts()::toString);
-      } else {
-        String message = assertThrows(SparkException.class, job::count).getMessage();
-        assertTrue(message.contains(ending), message);
-        assertEquals(IDS, Rows.sorted(job));
+  @ValueSource(booleans = {false, true})
+  void resultStageGoesOnJustWhereTheMixIsHarmless(boolean isAdaptive) {
+    try (App app = protectedApp()) {
+      SparkSession session = session(app, isAdaptive);
+      for (Query query : Query.values()) {
+        if (query.culprit == null) {
+          assertEquals(EACH_ID_ONCE, losingAMapHalfway(app, session, query.text), query::name);
+          continue;
+        }
+        Exception failure =
+            assertThrows(
+                SparkException.class,
+                () -> losingAMapHalfway(app, session, query.text),
+                query::name);
+        BadBlocks.assertSays(
+            failure.getMessage(),
+            "Spark had map 0 of \"",
+            // From Spark 4, AQE submits its stages from a pool, and so has no better call site.
+            isAdaptive ? " at " : "RerunIT.java",
+            query.culprit,
+            "Make the rows repeatable",
+            "part of the output is out already");
+      }
+      assertEquals(Arrays.asList(), app.log.startingWith("ERROR"));
+    }
+  }
+
+  /** {@code Dataset.rdd} runs its jobs outside any SQL execution. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void planIsKnownToAJobOverADatasetsRdd(boolean isAdaptive) {
+    try (App app = protectedApp()) {
+      SparkSession session = session(app, isAdaptive);
+      Function<Dataset<Row>, List<Row>> asRdd = rows -> rows.javaRDD().collect();
+      assertEquals(EACH_ID_ONCE, losingAMapHalfway(app, session, Query.TIMESTAMP.text, asRdd));
+      BadBlocks.assertSays(app.log.doubts().toString(), "the mix is harmless");
+      BadBlocks.assertSays(
+          assertThrows(
+                  SparkException.class,
+                  () -> losingAMapHalfway(app, session, Query.UUID.text, asRdd))
+              .getMessage(),
+          "uuid(");
+    }
+  }
+
+  @Test
+  void withoutThePluginThoseJobsReturnWrongRows() {
+    try (App app = new App(Saboteur.in(stock()))) {
+      SparkSession session = session(app, true);
+      for (Query query : Query.values()) {
+        if (query.culprit != null) {
+          List<String> rows = losingAMapHalfway(app, session, query.text);
+          assertNotEquals(
+              IDS + " " + IDS, rows.size() + " " + new HashSet<>(rows).size(), query::name);
+        }
+      }
+    }
+  }
+
+  /** The loss takes one of a stage's two attempts, so the rollback must take none. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void stagesThatWriteShufflesAreRolledBack(boolean isAdaptive) {
+    SparkConf conf = App.withPlugin(stock()).set("spark.stage.maxConsecutiveAttempts", "2");
+    try (App app = new App(Saboteur.in(conf))) {
+      SparkSession session = session(app, isAdaptive);
+      for (Query query : Arrays.asList(Query.UDF_KEY, Query.RANDOM_KEY, Query.TWO_CONSUMERS)) {
+        app.log.clear();
+        String again = "SELECT id, count(*) AS n FROM (" + query.text + ") GROUP BY id % 900, id";
+        String counted = "SELECT concat(id, IF(n = 1, '', ' again')) FROM (" + again + ")";
+        assertEquals(EACH_ID_ONCE, losingAMapHalfway(app, session, counted), query::name);
+        BadBlocks.assertSays(
+            app.log.doubts().toString(), "Cure: computing again all that was made");
       }
     }
   }
 
   @Test
-  void countAloneSeesRowsThatChangeKeys() {
-    try (App app = new App(App.withPlugin(withoutSparksCheck()).set(App.AUDIT, "count"))) {
-      JavaRDD<String> job = readerThatMeetsARerun(app, Rerun.OTHER_KEYS, false);
-      String message = assertThrows(SparkException.class, job::count).getMessage();
-      assertTrue(message.contains("other numbers of rows"), message);
+  void jobThatNeverConvergesFailsWithThatReason() {
+    SparkConf conf = App.withPlugin(stock()).set("spark.stage.maxConsecutiveAttempts", "99");
+    try (App app = new App(Saboteur.in(conf))) {
+      JavaRDD<String> ids = byRandomKeys(app);
+      int shuffleId = Shuffle.latest(app, 4).id;
+      JavaRDD<String> losing =
+          ids.coalesce(2)
+              .mapPartitionsWithIndex(
+                  (index, rows) -> {
+                    // The first task of each attempt succeeds, and the second finds a map lost.
+                    List<String> all = new ArrayList<>();
+                    rows.forEachRemaining(all::add);
+                    if (index == 0) {
+                      Saboteur.loseMap(shuffleId, 0);
+                    }
+                    return all.iterator();
+                  },
+                  true);
+      BadBlocks.assertSays(
+          assertThrows(SparkException.class, Rows.shuffledAgain(losing)::count).getMessage(),
+          "does not converge");
     }
   }
 
-  /** No result is kept when the stage is retried, but the straggler's is about to be. */
+  @Test
+  void rerunForABadBlockIsHeldToTheSameRuleAndLeavesNoTrace() {
+    try (App app = protectedApp()) {
+      JavaRDD<String> ids = byRandomKeys(app);
+      FileFault.flip(Shuffle.latest(app, 4), 0, 2);
+      BadBlocks.assertSays(
+          assertThrows(SparkException.class, ids::count).getMessage(), "shuffle-seal had map 0");
+      assertEquals(EACH_ID_ONCE, Rows.sorted(ids));
+
+      Shuffle shuffle = Shuffle.latest(app, 4);
+      FileFault.flip(shuffle, 1, 2);
+      assertEquals(EACH_ID_ONCE, Rows.sorted(Rows.shuffledAgain(ids)));
+
+      // Another order alone is no difference, so a shuffle of unordered rows is healed.
+      JavaRDD<String> plain = Rows.shuffledAgain(unordered(app).map(String::valueOf));
+      plain.count();
+      Shuffle ofPlain = Shuffle.latest(app, 3);
+      FileFault.flip(ofPlain, 0, 2);
+      BadBlocks.assertHealed(app, EACH_ID_ONCE, () -> Rows.sorted(plain), ofPlain);
+    }
+  }
+
+  @Test
+  void resultsOfEarlierJobsCountWhereOneActionMakesThem() {
+    try (App app = protectedApp()) {
+      JavaRDD<String> ids = byRandomKeys(app);
+      int shuffleId = Shuffle.latest(app, 4).id;
+      java.util.Iterator<String> rows = ids.toLocalIterator();
+      rows.next();
+      Saboteur.loseMap(shuffleId, 0);
+      assertThrows(SparkException.class, () -> rows.forEachRemaining(row -> {}));
+
+      JavaRDD<String> cached = byRandomKeys(app).cache();
+      int cachedShuffle = Shuffle.latest(app, 4).id;
+      cached.take(1);
+      Saboteur.loseMap(cachedShuffle, 0);
+      BadBlocks.assertSays(
+          assertThrows(SparkException.class, cached::count).getMessage(), "has cached partitions");
+    }
+  }
+
+  /** No running job needs the second shuffle when the first one's map is rerun. */
+  @Test
+  void shuffleThatAnEarlierJobHasMadeIsRolledBackToo() {
+    try (App app = protectedApp()) {
+      JavaRDD<String> ids = byRandomKeys(app);
+      int first = Shuffle.latest(app, 4).id;
+      JavaRDD<String> again = Rows.shuffledAgain(ids);
+      again.count();
+      int second = Shuffle.latest(app, 3).id;
+      Saboteur.loseMap(first, 0);
+      ids.count();
+      Saboteur.loseMap(second, 0);
+      assertEquals(EACH_ID_ONCE, Rows.sorted(again));
+    }
+  }
+
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void stragglerThatOutlivesItsAttemptIsNotMixedIn(boolean hasPlugin) {
-    SparkConf stock = withoutSparksCheck();
-    try (App app = new App(hasPlugin ? App.withPlugin(stock) : stock)) {
-      JavaRDD<String> job = readerWithAStraggler(app);
-      if (hasPlugin) {
-        String message = assertThrows(SparkException.class, job::count).getMessage();
-        assertTrue(message.contains("other numbers of rows"), message);
+  @CsvSource({"fail, true", "warn, false"})
+  void failStopsEvenAHarmlessMixAndWarnNone(String recovery, boolean fails) {
+    try (App app = new App(Saboteur.in(App.withPlugin(stock()).set(App.RECOVERY, recovery)))) {
+      SparkSession session = session(app, true);
+      if (fails) {
+        assertThrows(
+            SparkException.class, () -> losingAMapHalfway(app, session, Query.TIMESTAMP.text));
       } else {
-        assertNotEquals(IDS, Rows.sorted(job));
+        assertNotEquals(EACH_ID_ONCE, losingAMapHalfway(app, session, Query.UDF_KEY.text));
       }
+      assertEquals(1, app.log.doubts().size());
     }
   }
 
-  /**
-   * Task 0 reads, and then hangs until a reader of the retry has ended. Meanwhile task 1 has a map
-   * rerun.
-   */
-  private static JavaRDD<String> readerWithAStraggler(App app) {
-    JavaRDD<String> ids = shuffledIds(Rerun.OTHER_KEYS);
-    int shuffleId = Shuffle.latest(app, 4).id;
-    Gate hasRead = new Gate(1);
-    Gate retryHasRead = new Gate(1);
-    return ids.coalesce(4)
-        .mapPartitionsWithIndex(
-            (index, rows) -> {
-              boolean isRetry = TaskContext.get().stageAttemptNumber() > 0;
-              if (!isRetry && index > 0) {
-                hasRead.await();
-                MapOutputTrackerMaster tracker = App.activeTracker();
-                MapStatus lost =
-                    tracker.shuffleStatuses().apply(shuffleId).mapStatuses()[Fault.VICTIM];
-                tracker.unregisterMapOutput(shuffleId, Fault.VICTIM, lost.location());
-              }
-              List<String> all = new ArrayList<>();
-              try {
-                rows.forEachRemaining(all::add);
-              } finally {
-                if (isRetry) {
-                  retryHasRead.countDown();
-                }
-              }
-              if (index == 0 && !isRetry) {
-                hasRead.countDown();
-                retryHasRead.await();
-              } else if (index == 0) {
-                Await.until("the straggler has won", () -> hasFinished(0));
-              }
-              return all.iterator();
-            },
-            true);
+  @Test
+  void generatedJobsNeverReturnWrongRowsAndHealthyOnesFinish() {
+    try (App app = protectedApp()) {
+      LossyJobs jobs = new LossyJobs(app);
+      IntStream.range(0, 30).forEach(jobs::check);
+      assertTrue(
+          jobs.count("healthy, right") > 0 && jobs.count("not repeatable, right") > 0,
+          jobs::toString);
+    }
   }
 
-  private static boolean hasFinished(int partition) {
-    return SparkContext.getOrCreate()
-        .dagScheduler()
-        .activeJobs()
-        .iterator()
-        .next()
-        .finished()[partition];
+  private static List<String> losingAMapHalfway(App app, SparkSession session, String query) {
+    return losingAMapHalfway(app, session, query, Dataset::collectAsList);
   }
 
-  /** From 4.1, Spark has a check of its own, which would come first. */
-  private static SparkConf withoutSparksCheck() {
-    return App.local()
-        .set("spark.sql.shuffle.orderIndependentChecksum.enabled", "false")
-        .set("spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch", "false");
+  /** The first column of each row. Map 0 goes as the third reader of the first shuffle starts. */
+  private static List<String> losingAMapHalfway(
+      App app, SparkSession session, String query, Function<Dataset<Row>, List<Row>> action) {
+    int shuffleId = app.spark.sc().newShuffleId() + 1;
+    Set<Integer> seenStages = new HashSet<>();
+    Saboteur.before(
+        task -> {
+          boolean isWritten =
+              App.activeTracker().containsShuffle(shuffleId)
+                  && App.activeTracker().getNumAvailableOutputs(shuffleId) == 4;
+          if (isWritten && task.partitionId() == 0) {
+            seenStages.add(task.stageId());
+          }
+          return seenStages.contains(task.stageId()) && task.partitionId() == 2;
+        },
+        () -> Saboteur.loseMap(shuffleId, 0));
+    return action.apply(session.sql(query)).stream()
+        .map(row -> String.valueOf(row.get(0)))
+        .sorted()
+        .collect(toList());
+  }
+
+  private static SparkSession session(App app, boolean isAdaptive) {
+    SparkSession session =
+        SparkSession.builder().config("spark.sql.adaptive.enabled", isAdaptive).getOrCreate();
+    UDF0<Long> noise = () -> (long) new Random().nextInt(1 << 30);
+    UDF1<Long, Long> twice = id -> 2 * id;
+    session.udf().register("drawn", noise, DataTypes.LongType);
+    session.udf().register("twice", twice, DataTypes.LongType);
+    session
+        .udf()
+        .register("now_ish", functions.udf(noise, DataTypes.LongType).asNondeterministic());
+    session.range(0, IDS, 1, 4).createOrReplaceTempView("ids");
+    session
+        .createDataset(unordered(app).rdd(), Encoders.LONG())
+        .selectExpr("value AS id")
+        .createOrReplaceTempView("unordered");
+    return session;
+  }
+
+  private static JavaRDD<Long> unordered(App app) {
+    return LossyJobs.unorderedIds(app, IDS, 4);
   }
 
   /** Its maps have run. */
-  private static JavaRDD<String> shuffledIds(Rerun rerun) {
-    SparkSession session =
-        SparkSession.builder().config("spark.sql.adaptive.enabled", false).getOrCreate();
-    UDF0<Long> attempt = () -> TaskContext.get().taskAttemptId();
-    session.udf().register("attempt", attempt, DataTypes.LongType);
-    String query =
-        String.format(
-            "SELECT /*+ REPARTITION(4, key) */ id, %s AS key, %s FROM range(0, 800, 1, 4)",
-            rerun.key, rerun.value);
+  private static JavaRDD<String> byRandomKeys(App app) {
     JavaRDD<String> ids =
-        session.sql(query).queryExecution().toRdd().toJavaRDD().map(row -> "" + row.getLong(0));
+        unordered(app)
+            .mapToPair(id -> new Tuple2<>(new Random().nextInt(99), String.valueOf(id)))
+            .partitionBy(new HashPartitioner(4))
+            .values();
     ids.count();
     return ids;
-  }
-
-  private static JavaRDD<String> readerThatMeetsARerun(App app, Rerun rerun, boolean isOurs) {
-    JavaRDD<String> ids = shuffledIds(rerun);
-    Shuffle shuffle = Shuffle.latest(app, 4);
-    Gate struck = new Gate(1);
-    app.drainEvents();
-    app.spark
-        .sc()
-        .addSparkListener(
-            new SparkListener() {
-              private boolean hasStruck;
-
-              @Override
-              public void onTaskEnd(SparkListenerTaskEnd event) {
-                if (!hasStruck) {
-                  hasStruck = true;
-                  if (isOurs) {
-                    shuffle.loseIndexFile(Fault.VICTIM);
-                    Fault.STATUS_EMPTIED.apply(shuffle.statuses(), shuffle.partitions);
-                  } else {
-                    app.tracker()
-                        .unregisterMapOutput(
-                            shuffle.id, Fault.VICTIM, shuffle.statuses()[Fault.VICTIM].location());
-                  }
-                  struck.countDown();
-                }
-              }
-            });
-    // A coalesced partition builds no reader until its first row is asked for.
-    return ids.coalesce(4)
-        .mapPartitionsWithIndex(
-            (index, rows) -> {
-              if (index > 0) {
-                struck.await();
-              }
-              return rows;
-            },
-            true);
   }
 }

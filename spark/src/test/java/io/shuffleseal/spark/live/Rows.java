@@ -20,8 +20,9 @@ public final class Rows {
   /** It makes the rows hard to compress. */
   private static final long FACTOR = 1_000_000_007_654_321L;
 
-  public final List<String> expected =
+  public static final List<String> EXPECTED =
       LongStream.range(0, COUNT).mapToObj(id -> id + " " + id * FACTOR).sorted().collect(toList());
+  public final List<String> expected = EXPECTED;
   public final JavaRDD<String> lastStage;
   public final Shuffle shuffle;
 
@@ -59,7 +60,7 @@ public final class Rows {
   }
 
   /** Spark combines them on both sides, though no two have the same key. */
-  static Rows combined(App app) {
+  public static Rows combined(App app) {
     return rdd(app, pairs -> pairs.reduceByKey(Long::sum, PARTITIONS));
   }
 

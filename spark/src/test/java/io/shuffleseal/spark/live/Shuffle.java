@@ -143,8 +143,12 @@ public final class Shuffle {
 
   /** The latest, since the executors of earlier applications may have left files of that name. */
   static Path file(BlockId block) {
+    return file(block.name());
+  }
+
+  static Path file(String name) {
     return localFiles()
-        .filter(file -> file.getName().equals(block.name()))
+        .filter(file -> file.getName().equals(name))
         .max(Comparator.comparingLong(File::lastModified))
         .get()
         .toPath();
@@ -156,7 +160,7 @@ public final class Shuffle {
   }
 
   /** Unlike Files.walk, this puts up with folders that vanish meanwhile. */
-  private static Stream<File> filesBelow(File file) {
+  static Stream<File> filesBelow(File file) {
     File[] inside = file.listFiles();
     return inside == null ? Stream.of(file) : Arrays.stream(inside).flatMap(Shuffle::filesBelow);
   }

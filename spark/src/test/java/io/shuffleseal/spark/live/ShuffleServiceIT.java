@@ -2,8 +2,8 @@ package io.shuffleseal.spark.live;
 
 import static java.util.stream.Collectors.toList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertNull;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.shuffleseal.spark.internal.status.Internals;
@@ -13,6 +13,8 @@ import java.lang.reflect.Constructor;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -23,7 +25,6 @@ import org.apache.spark.HashPartitioner;
 import org.apache.spark.MapOutputTrackerWorker;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
-import org.apache.spark.SparkException;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.network.TransportContext;
@@ -36,11 +37,13 @@ import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.scheduler.MergeStatus;
 import org.apache.spark.serializer.KryoSerializer;
 import org.apache.spark.storage.BlockManagerId;
+import org.apache.spark.storage.ShuffleMergedDataBlockId;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import scala.Option;
 import scala.Tuple2;
 
@@ -60,6 +63,7 @@ class ShuffleServiceIT {
     SparkConf conf =
         App.withPlugin(App.cluster(1))
             .set("spark.shuffle.service.enabled", "true")
+            .set("spark.shuffle.readHostLocalDisk", "false")
             .set("spark.shuffle.service.port", String.valueOf(service.getPort()))
             .set("spark.dynamicAllocation.enabled", "true")
             .set("spark.dynamicAllocation.initialExecutors", "1")
@@ -171,17 +175,52 @@ class ShuffleServiceIT {
         "merge status: shuffle " + merged.shuffle.id + ", partition 0.", "dropped");
   }
 
-  /** Also shows the harm: the block holds map 0's rows, and the reader fetches them once more. */
+  /** The block holds map 0's rows, and stock Spark would fetch them once more. */
   @Test
-  void mergeStatusThatOmitsAMapFromTheStartDoublesRowsAndTheLedgerStopsTheJob() {
+  void mergeStatusThatOmitsAMapFromTheStartIsNotUsed() {
     Merged merged = new Merged();
     MergeStatus[] statuses = merged.shuffle.record().mergeStatuses();
     MergeFault.MAP_OMITTED.apply(statuses);
     // As if the shuffle service had reported it so, which no tag can tell.
     merged.shuffle.record().addMergeResult(0, statuses[0]);
     merged.forgetCopies();
-    String message = assertThrows(SparkException.class, merged.rows::count).getMessage();
-    assertTrue(message.contains("100 rows were written and 111 read"), message);
+    merged.assertRowsArrive();
+    BadBlocks.assertOneIncident(app, "not of the maps that its merge status names");
+  }
+
+  /** The service is this host under one name, and a remote one under the other. */
+  @ParameterizedTest
+  @ValueSource(strings = {"127.0.0.1", "localhost"})
+  void badMergedChunkFallsBackToTheMapsOwnBlocks(String serviceHost) throws IOException {
+    Merged merged = new Merged(serviceHost);
+    byte[] data = Files.readAllBytes(merged.dataFile());
+    data[data.length / 2] ^= 4;
+    Files.write(merged.dataFile(), data);
+    merged.assertRowsArrive();
+    assertEquals(0, merged.shuffle.rerunMaps());
+    BadBlocks.assertOneIncident(
+        app, "on host " + serviceHost, "in a merged chunk", merged.dataFile().toFile().getName());
+  }
+
+  /** The first attempt to push wins at the service, whichever Spark registers. */
+  @Test
+  void mergedBlockOfAnEarlierAttemptIsNotRead() {
+    Gate rerun = new Gate(1);
+    Merged merged = new Merged("127.0.0.1", row -> rerun.isOpen() && row < 10 ? -row : row);
+    rerun.countDown();
+    Saboteur.loseMap(merged.shuffle.id, 0);
+    List<Integer> read = Merged.sorted(merged.rows);
+    assertNotNull(merged.shuffle.record().mergeStatuses()[0]);
+    assertEquals(
+        Merged.ROWS.stream().map(row -> row < 10 ? -row : row).sorted().collect(toList()), read);
+    Repairs.assertNoAlarm(app);
+  }
+
+  @Test
+  void blockThatTheServiceServesIsProven() {
+    Rows rows = Rows.sql(app);
+    app.awaitExecutors(0);
+    BadBlocks.assertHealed(app, rows, FileFault.BLOCKS_SWAPPED);
   }
 
   @Test
@@ -197,7 +236,8 @@ class ShuffleServiceIT {
   /** A merged block cannot be fetched, and by then a status that it stood for is damaged. */
   @Test
   void fallbackToTheMapsOwnBlocksIsChecked() {
-    int id = new Merged().shuffle.id;
+    Merged merged = new Merged();
+    int id = merged.shuffle.id;
     List<Long> sizes =
         app.spark
             .parallelize(Arrays.asList(0), 1)
@@ -218,6 +258,8 @@ class ShuffleServiceIT {
             .collect();
     assertEquals(Merged.SIDE, sizes.stream().filter(size -> size > 0).count());
     assertTrue(app.log.incidents().get(0).contains("map 1 "), app.log.incidents()::toString);
+    // This also keeps Spark from cleaning the shuffle up before now.
+    merged.assertRowsArrive();
   }
 
   private static MapOutputTrackerWorker worker() {
@@ -254,22 +296,37 @@ class ShuffleServiceIT {
     private final int failedTasks;
 
     Merged() {
+      this("127.0.0.1");
+    }
+
+    Merged(String serviceHost) {
+      this(serviceHost, row -> row);
+    }
+
+    Merged(
+        String serviceHost, org.apache.spark.api.java.function.Function<Integer, Integer> value) {
       app.log.clear();
       int earlierId = app.spark.sc().newShuffleId();
       JavaPairRDD<Integer, Integer> shuffled =
           app.spark
               .parallelize(ROWS, SIDE)
-              .mapToPair(row -> new Tuple2<>(row, row))
+              .mapToPair(row -> new Tuple2<>(row, value.call(row)))
               .partitionBy(new HashPartitioner(SIDE));
       BlockManagerId merger =
           BlockManagerId.apply(
-              "shuffle-push-merger", "127.0.0.1", service.getPort(), Option.empty());
+              "shuffle-push-merger", serviceHost, service.getPort(), Option.empty());
       Internals.set(Shuffle.dependencyOf(shuffled), "mergerLocs", Shuffle.seqOf(merger));
       rows = shuffled.values();
       failedTasks = app.failedTasksOnceIdle();
       assertRowsArrive();
       shuffle = Shuffle.find(app, earlierId, SIDE, SIDE, SIDE).get();
       assertEquals(SIDE, shuffle.record().mergeStatuses()[0].tracker().getCardinality());
+    }
+
+    /** That of partition 0. */
+    Path dataFile() {
+      String application = app.spark.getConf().getAppId();
+      return Shuffle.file(new ShuffleMergedDataBlockId(application, shuffle.id, 0, 0));
     }
 
     void damageOnDriver(MergeFault fault) {

@@ -14,6 +14,8 @@ import io.shuffleseal.spark.live.OtherManagers.OwnStatusManager;
 import io.shuffleseal.spark.live.OtherPlugins.Overwrite;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.SimpleFutureAction;
 import org.apache.spark.SparkConf;
@@ -37,8 +39,8 @@ class StartUpIT {
     try (App app = new App(conf)) {
       String expected =
           String.format(
-              "INFO shuffle-seal %s protects map statuses: algorithm CRC32C, back end %s, recovery"
-                  + " repair",
+              "INFO shuffle-seal %s protects map statuses, blocks, row counts, reruns: algorithm"
+                  + " CRC32C, back end %s, recovery repair",
               ShuffleSeal.version(), ShuffleSeal.backend());
       assertEquals(Arrays.asList(expected), app.log.startingWith(""));
       assertTrue(!ShuffleSeal.backend().equals("java"), "the jar carries its native library");
@@ -48,9 +50,10 @@ class StartUpIT {
 
   @Test
   void loadedButOffChangesNothingAndSaysSo() {
-    try (App app = new App(App.local().set("spark.plugins", App.PLUGIN))) {
+    try (App app = new App(App.withPlugin(App.local()).set(App.ENABLED, "false"))) {
       assertEquals(SortShuffleManager.class, app.spark.env().shuffleManager().getClass());
-      assertUnprotected(app, App.ENABLED + "=true");
+      assertUnprotected(app, App.ENABLED + " is false");
+      assertFalse(app.spark.getConf().contains("spark.sql.extensions"));
     }
   }
 
@@ -59,6 +62,8 @@ class StartUpIT {
     App.ALGORITHM + ", md5, CRC32C",
     App.RECOVERY + ", heal, RETRY",
     App.ON_UNSUPPORTED + ", ignore, WARN",
+    App.AUDIT + ", content, Remove",
+    App.BLOCKS + ", no, no",
     App.REBUILD_BYTES + ", plenty, plenty",
     App.REBUILD_TIME + ", -5s, 1s",
     App.ENABLED + ", yes, yes"
@@ -67,6 +72,35 @@ class StartUpIT {
     SparkConf conf = App.withPlugin(App.local()).set(key, value);
     String message = assertThrows(IllegalArgumentException.class, () -> new App(conf)).getMessage();
     assertTrue(message.contains(key) && message.contains(value) && message.contains(hint), message);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    App.BLOCKS + ", false, 1011, blocks",
+    App.AUDIT + ", off, 1100, row counts|reruns",
+    "spark.shuffle.sort.io.plugin.class, io.shuffleseal.spark.live.OtherManagers$OtherStorage, 1011, blocks",
+    MANAGER
+        + ", io.shuffleseal.spark.live.OtherManagers$OtherManager, 1000, blocks|row counts|reruns"
+  })
+  void partThatIsOffIsAWarningAndShowsInTheGauges(
+      String key, String value, String gauges, String parts) {
+    try (App app = new App(App.withPlugin(App.local()).set(key, value))) {
+      assertEquals(
+          gauges,
+          Stream.of("Statuses", "Blocks", "RowCounts", "Reruns")
+              .map(part -> "" + App.metric("guards" + part))
+              .collect(Collectors.joining()));
+      assertEquals(0, App.metric("protected"));
+      List<String> warnings = app.log.startingWith("WARN");
+      assertEquals(parts.split("\\|", -1).length, warnings.size(), warnings::toString);
+      String reason = key.startsWith("spark.shuffleSeal") ? key : value;
+      for (String warning : warnings) {
+        assertTrue(warning.matches(".* does not guard (" + parts + "): .*"), warning);
+        assertTrue(warning.contains(reason), warning);
+      }
+      assertEquals(JOB.expectedRows(), JOB.stage(app).rows());
+      assertEquals(gauges.charAt(1) == '1', App.metric("blocksProven") > 0);
+    }
   }
 
   @Test
@@ -160,8 +194,19 @@ class StartUpIT {
   }
 
   @Test
-  void executorWithoutThePluginGetsOneWarningUnderWarn() {
+  void executorWithoutThePluginIsKeptFromSealedBlocksEvenUnderWarn() {
     try (App app = App.start(withoutThePluginOnExecutors().set(App.RECOVERY, "warn"), 1)) {
+      assertEquals(1, app.spark.parallelize(Arrays.asList(1), 1).count());
+      String message = assertThrows(SparkException.class, () -> JOB.stage(app)).getMessage();
+      assertTrue(message.contains("Executor 0 on host 127.0.0.1 runs without"), message);
+    }
+  }
+
+  @Test
+  void executorWithoutThePluginGetsOneWarningUnderWarnIfBlocksAreNotSealed() {
+    SparkConf conf =
+        withoutThePluginOnExecutors().set(App.RECOVERY, "warn").set(App.BLOCKS, "false");
+    try (App app = App.start(conf, 1)) {
       assertEquals(SqlJob.COALESCED.expectedRows(), SqlJob.COALESCED.stage(app).rows());
       assertEquals(JOB.expectedRows(), JOB.stage(app).rows());
       assertOneWarning(app, "Executor 0 on host 127.0.0.1 runs without");
@@ -196,6 +241,7 @@ class StartUpIT {
   private static void assertOneWarning(App app, String part) {
     app.drainEvents();
     List<String> warnings = app.log.startingWith("WARN");
+    warnings.removeIf(line -> line.contains("does not guard"));
     assertTrue(warnings.size() == 1 && warnings.get(0).contains(part), warnings::toString);
   }
 }

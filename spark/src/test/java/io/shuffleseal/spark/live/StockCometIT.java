@@ -3,6 +3,7 @@ package io.shuffleseal.spark.live;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
+import java.util.SplittableRandom;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -17,6 +18,10 @@ class StockCometIT {
         assertNotEquals(
             job.expectedRows(), Place.DRIVER_OBJECT.stage(app, job, Fault.BLOCK_EMPTIED).rows());
       }
+      CometRows rows = new CometRows(app, "native", 8, "id");
+
+      FileFault.OTHER_MAP.strike(rows.shuffle, new SplittableRandom(1));
+      assertNotEquals(CometRows.EXPECTED, rows.read());
       assertEquals(0, app.failedTasks());
     }
   }

@@ -61,16 +61,17 @@ class StreamingIT {
   }
 
   @Test
-  void batchThatLostRowsIsNotCommittedAndRunsAgainAfterARestart() throws Exception {
+  void batchWithAnEmptiedFileIsHealed() throws Exception {
     try (App app = new App(App.withPlugin(conf()))) {
-      Ambush.Armed armed = ambush.arm(app);
-      StreamingQuery query = startNextBatch();
-      armed.strike(
-          (statuses, partitions) -> {
-            Path data = Shuffle.latest(app, partitions).dataFile(Fault.VICTIM);
-            assertDoesNotThrow(() -> Files.write(data, new byte[0]));
-          },
-          query::isActive);
+      assertEquals(Collections.nCopies(KEYS, 6L), counts(startBatchWithAnEmptiedFile(app), 0));
+      BadBlocks.assertOneIncident(app, "Cure: rerunning the map");
+    }
+  }
+
+  @Test
+  void unsealedBatchThatLostRowsIsNotCommittedAndRunsAgainAfterARestart() throws Exception {
+    try (App app = new App(App.withPlugin(conf()).set(App.BLOCKS, "false"))) {
+      StreamingQuery query = startBatchWithAnEmptiedFile(app);
       String message =
           ExceptionUtils.getStackTrace(
               assertThrows(StreamingQueryException.class, query::awaitTermination));
@@ -89,6 +90,18 @@ class StreamingIT {
       assertEquals(Arrays.asList(11L, 12L), counts.stream().distinct().sorted().collect(toList()));
       assertEquals(0, app.failedTasks());
     }
+  }
+
+  private StreamingQuery startBatchWithAnEmptiedFile(App app) throws Exception {
+    Ambush.Armed armed = ambush.arm(app);
+    StreamingQuery query = startNextBatch();
+    armed.strike(
+        (statuses, partitions) -> {
+          Path data = Shuffle.latest(app, partitions).dataFile(Fault.VICTIM);
+          assertDoesNotThrow(() -> Files.write(data, new byte[0]));
+        },
+        query::isActive);
+    return query;
   }
 
   private SparkConf conf() {

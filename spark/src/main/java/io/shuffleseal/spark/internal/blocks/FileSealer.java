@@ -48,16 +48,17 @@ final class FileSealer {
     if (blocks == 0) {
       return;
     }
-    String algorithm = SparkEnv.get().conf().get("spark.shuffle.checksum.algorithm", "ADLER32");
-    Checksum sparks =
-        checksums.length == 0
-            ? null
-            : ShuffleChecksumHelper.getChecksumByAlgorithm(algorithm.toUpperCase(Locale.ROOT));
+    Checksum sparks = checksums.length == 0 ? null : newSparksChecksum();
     try (FileChannel file =
         FileChannel.open(data.toPath(), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
       new FileSealer(file, blocks).sealAll(lengths, checksums, sparks, seals);
     }
     Sealing.addTrailers(lengths);
+  }
+
+  private static Checksum newSparksChecksum() {
+    String algorithm = SparkEnv.get().conf().get("spark.shuffle.checksum.algorithm", "ADLER32");
+    return ShuffleChecksumHelper.getChecksumByAlgorithm(algorithm.toUpperCase(Locale.ROOT));
   }
 
   private void sealAll(long[] lengths, long[] checksums, Checksum sparks, MapSeals seals)

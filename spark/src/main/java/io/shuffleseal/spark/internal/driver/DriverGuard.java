@@ -10,12 +10,14 @@ import io.shuffleseal.spark.internal.config.Settings;
 import io.shuffleseal.spark.internal.hooks.HookedMaster;
 import io.shuffleseal.spark.internal.hooks.HookedScheduler;
 import io.shuffleseal.spark.internal.hooks.HookedShuffleStatus;
+import io.shuffleseal.spark.internal.hooks.PlanObservers;
 import io.shuffleseal.spark.internal.hooks.ResultChannel;
 import io.shuffleseal.spark.internal.hooks.Watcher;
 import io.shuffleseal.spark.internal.journal.Coverage;
 import io.shuffleseal.spark.internal.journal.Journal;
 import io.shuffleseal.spark.internal.journal.Reporter;
 import io.shuffleseal.spark.internal.rows.DriverRows;
+import io.shuffleseal.spark.internal.rows.PlannedShuffles;
 import io.shuffleseal.spark.internal.rpc.Answer;
 import io.shuffleseal.spark.internal.rpc.Delivery;
 import io.shuffleseal.spark.internal.rpc.DriverLink;
@@ -62,6 +64,7 @@ public final class DriverGuard implements DriverLink.Driver {
   final SparkContext context;
   final Reporter reporter;
   private final ResultChannel results;
+  private final PlannedShuffles plans = new PlannedShuffles();
   private final CoverageListener coverage = new CoverageListener(this);
   private volatile String managerName;
 
@@ -97,6 +100,7 @@ public final class DriverGuard implements DriverLink.Driver {
     context.addSparkListener(coverage);
 
     tracker.install(env, this::watch);
+    PlanObservers.install(context.conf(), plans::note);
     return DriverLink.serve(env.rpcEnv(), this);
   }
 
@@ -114,7 +118,7 @@ public final class DriverGuard implements DriverLink.Driver {
     boolean judgesReruns = gaps.get(Coverage.Part.RERUNS) == null;
     DriverRows rows =
         new DriverRows(
-            context, scheduler, rules, reporter, new TrackedOutputs(tracker), judgesReruns);
+            context, scheduler, rules, reporter, new TrackedOutputs(tracker), plans, judgesReruns);
     scheduler.install(new SchedulerGuard(this, scheduler, rows));
     protection.gain(managerName, isManagerGuarded, gaps);
   }
@@ -123,10 +127,7 @@ public final class DriverGuard implements DriverLink.Driver {
     String unsealed = Sealing.obstacle(env, settings, isSparksOwnManager).orElse(null);
     String unseen = isManagerGuarded ? null : "it cannot see the rows of " + managerName;
     String off = settings.checksRows() ? null : Settings.AUDIT + " is off";
-    String uncounted = off != null ? off : unseen;
-    if (uncounted == null && !countsRows()) {
-      uncounted = "the driver has no native library";
-    }
+    String uncounted = off == null && unseen != null ? unseen : obstacleToCounting();
     Map<Coverage.Part, String> gaps = new EnumMap<>(Coverage.Part.class);
     gaps.put(Coverage.Part.BLOCKS, unsealed);
     gaps.put(Coverage.Part.ROW_COUNTS, uncounted);
@@ -135,9 +136,19 @@ public final class DriverGuard implements DriverLink.Driver {
     return gaps;
   }
 
-  /** Whether tasks are to count their rows. The rules that balance the counts are in Rust. */
   public boolean countsRows() {
-    return settings.checksRows() && NativeLibrary.isUsable();
+    return obstacleToCounting() == null;
+  }
+
+  private String obstacleToCounting() {
+    if (!settings.checksRows()) {
+      return Settings.AUDIT + " is off";
+    }
+    if (env.conf().getBoolean("spark.shuffle.useOldFetchProtocol", false)) {
+      return "with the old fetch protocol, Spark may serve another attempt than the one counted";
+    }
+    // The rules that balance the counts are in Rust.
+    return NativeLibrary.isUsable() ? null : "the driver has no native library";
   }
 
   /** The id that tasks send their facts under. */
@@ -152,6 +163,7 @@ public final class DriverGuard implements DriverLink.Driver {
   /** Gives the incidents that no task waits for a moment to reach the log. */
   public void stop() {
     context.removeSparkListener(coverage);
+    PlanObservers.remove();
     CompletableFuture<?>[] rounds =
         tracker.watchers().stream()
             .map(GuardedShuffle.class::cast)

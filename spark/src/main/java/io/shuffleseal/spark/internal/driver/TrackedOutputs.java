@@ -63,6 +63,9 @@ final class TrackedOutputs implements MapOutputs {
   }
 
   private Optional<GuardedShuffle> shuffle(int shuffleId) {
-    return tracker.watcherOf(shuffleId).map(GuardedShuffle.class::cast);
+    return tracker
+        .watcherOf(shuffleId)
+        .filter(GuardedShuffle.class::isInstance)
+        .map(GuardedShuffle.class::cast);
   }
 }

@@ -153,7 +153,7 @@ public final class HookedScheduler {
   }
 
   private void taskEnded(CompletionEvent event, Stage stage) {
-    if (event.reason() == Success$.MODULE$) {
+    if (event.reason() == Success$.MODULE$ && !isIgnored(stage, event.task())) {
       listener.taskSucceeded(stage, event.task(), event.result(), results.receive(event));
     } else if (event.reason() instanceof FetchFailed) {
       FetchFailed failure = (FetchFailed) event.reason();
@@ -162,6 +162,14 @@ public final class HookedScheduler {
         excuse(stage, attempt);
       }
     }
+  }
+
+  /** From 4.1, Spark keeps no late result of a stage that it has rolled back itself. */
+  private static boolean isIgnored(Stage stage, Task<?> task) {
+    return Reflection.method(stage.getClass(), "maxAttemptIdToIgnore")
+        .map(getter -> (Option<?>) Reflection.invoke(getter, stage))
+        .filter(latest -> latest.isDefined() && (Integer) latest.get() >= task.stageAttemptId())
+        .isPresent();
   }
 
   /** Spark counts the attempt and compares it with the limit in one step, so both are undone. */

@@ -39,7 +39,7 @@ public final class PlanNode {
 
   private final Object node;
 
-  private PlanNode(Object node) {
+  PlanNode(Object node) {
     this.node = node;
   }
 
@@ -66,6 +66,30 @@ public final class PlanNode {
       plan = ((scala.util.Success<?>) outcome).value();
     }
     return Optional.ofNullable(plan).map(PlanNode::new);
+  }
+
+  /** The partitioning of the exchange that has made this shuffle, or null if none has. */
+  public static PlanNode partitioningOf(ShuffleDependency<?, ?, ?> shuffle) {
+    // The function that gives each row its partition has captured it, a closure or two deep.
+    List<Object> reached = Collections.singletonList(peek(shuffle.rdd(), "f"));
+    for (int depth = 0; depth < 4; depth++) {
+      List<Object> captured = new ArrayList<>();
+      for (Object each : reached) {
+        if (each != null && new PlanNode(each).is("Partitioning")) {
+          return new PlanNode(each);
+        }
+        if (each != null && each.getClass().isSynthetic()) {
+          Reflection.fieldsOf(each.getClass()).forEach(field -> captured.add(read(field, each)));
+        }
+      }
+      reached = captured;
+    }
+    return null;
+  }
+
+  /** Spark's own object. */
+  public Object unwrap() {
+    return node;
   }
 
   /** The simple name of its class. */

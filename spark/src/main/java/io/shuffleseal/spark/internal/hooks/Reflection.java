@@ -67,6 +67,10 @@ public final class Reflection {
     }
   }
 
+  static List<Field> fieldsOf(Class<?> type) {
+    return INSTANCE_FIELDS.get(type);
+  }
+
   /** The elements of a Scala collection. */
   static <T> List<T> listOf(Object collection, Class<T> type) {
     List<T> list = new ArrayList<>();

@@ -2,7 +2,6 @@ package io.shuffleseal.spark.internal.rows;
 
 import io.shuffleseal.spark.internal.hooks.HookedScheduler;
 import io.shuffleseal.spark.internal.hooks.Lineage;
-import io.shuffleseal.spark.internal.hooks.PlanNode;
 import io.shuffleseal.spark.internal.journal.Incident;
 import io.shuffleseal.spark.internal.journal.IncidentLine;
 import io.shuffleseal.spark.internal.journal.Reporter;
@@ -20,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.apache.spark.Dependency;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkContext;
@@ -32,17 +30,15 @@ import org.apache.spark.scheduler.ResultTask;
 import org.apache.spark.scheduler.ShuffleMapStage;
 import org.apache.spark.scheduler.Stage;
 import org.apache.spark.scheduler.Task;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Judges the facts of each task that succeeds. All of it runs on the scheduler's thread. */
 public final class DriverRows {
-  private static final Logger LOG = LoggerFactory.getLogger(DriverRows.class);
 
   private final HookedScheduler scheduler;
   private final Rules rules;
   private final Reporter reporter;
   private final MapOutputs outputs;
+  private final PlannedShuffles plans;
   private final boolean judgesSparksReruns;
   private final Map<Integer, ShuffleRows> shuffles = new HashMap<>();
   private final ReferenceQueue<ShuffleDependency<?, ?, ?>> unreachable = new ReferenceQueue<>();
@@ -56,11 +52,13 @@ public final class DriverRows {
       Rules rules,
       Reporter reporter,
       MapOutputs outputs,
+      PlannedShuffles plans,
       boolean judgesSparksReruns) {
     this.scheduler = scheduler;
     this.rules = rules;
     this.reporter = reporter;
     this.outputs = outputs;
+    this.plans = plans;
     this.judgesSparksReruns = judgesSparksReruns;
     this.rollbacks =
         new Rollbacks(context, scheduler, rules, reporter, outputs, shuffles.values(), results);
@@ -82,13 +80,18 @@ public final class DriverRows {
     if (written != null) {
       ofJob.add(written);
     }
-    Exchanges exchanges = ofJob.isEmpty() ? null : fromPlan(() -> new Exchanges(properties));
+    Exchanges exchanges =
+        ofJob.isEmpty() ? null : PlannedShuffles.unlessUnreadable(() -> new Exchanges(properties));
     StringBuilder orders = new StringBuilder();
     for (ShuffleDependency<?, ?, ?> dependency : ofJob) {
       ShuffleRows shuffle =
           shuffles.computeIfAbsent(
               dependency.shuffleId(),
-              id -> new ShuffleRows(dependency, analyse(exchanges, id), unreachable));
+              id ->
+                  new ShuffleRows(
+                      dependency,
+                      plans.of(dependency, exchanges == null ? null : exchanges.of(id)),
+                      unreachable));
       shuffle.isSharedWithOtherJob |=
           exchanges != null && exchanges.isSharedWithOtherJob(shuffle.id);
       orders.append(DigestOrders.entry(shuffle.id, shuffle.repeatability.digestOrder));
@@ -112,22 +115,6 @@ public final class DriverRows {
       }
     } else if (((ResultStage) stage).activeJob().isDefined()) {
       resultSucceeded(((ResultStage) stage).activeJob().get(), (ResultTask<?, ?>) task, facts);
-    }
-  }
-
-  private static Repeatability analyse(Exchanges exchanges, int shuffleId) {
-    PlanNode exchange = exchanges == null ? null : exchanges.of(shuffleId);
-    Repeatability found = exchange == null ? null : fromPlan(() -> PlanAnalysis.of(exchange));
-    return found == null ? Repeatability.withoutPlan() : found;
-  }
-
-  /** Null for a plan that cannot be read. Its shuffles' rows are then hashed, as an RDD's are. */
-  private static <T> T fromPlan(Supplier<T> reading) {
-    try {
-      return reading.get();
-    } catch (RuntimeException | StackOverflowError e) {
-      LOG.info("shuffle-seal cannot read this query's plan, and hashes its rows instead", e);
-      return null;
     }
   }
 

@@ -87,7 +87,7 @@ final class ObjectDigest extends RowDigest {
     }
     if (value instanceof Tuple2) {
       Tuple2<?, ?> pair = (Tuple2<?, ?>) value;
-      return RowHash.step(RowHash.step(2, hash(pair._1(), depth + 1)), hash(pair._2(), depth + 1));
+      return RowHash.step(RowHash.step(-2, hash(pair._1(), depth + 1)), hash(pair._2(), depth + 1));
     }
     return hashByShape(value, ObjectShape.of(value.getClass()), depth + 1);
   }

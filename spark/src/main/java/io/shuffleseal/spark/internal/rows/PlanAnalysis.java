@@ -38,38 +38,62 @@ final class PlanAnalysis {
   private static final Pattern SELECTS_ROWS = Pattern.compile(".*(Join|Generate|Cartesian).*");
 
   private final Map<Long, Integer> columns = new HashMap<>();
-  private final Map<PlanNode, Integer> visited = new HashMap<>();
-  private final Repeatability result = new Repeatability();
-  private String varying;
-  private String function;
-  private String opaque;
+  private final Map<PlanNode, Subtree> visited = new HashMap<>();
 
-  private PlanAnalysis() {}
+  /** What is being noted of the operator that is being visited. */
+  private Subtree seen;
 
-  static Repeatability of(PlanNode exchange) {
-    return new PlanAnalysis().analyse(exchange);
+  /** What an operator and those below it have. Each name is that of one example, or null. */
+  private static final class Subtree {
+    /** The flags of which rows it gives. */
+    int rows;
+
+    String hazard;
+    String varying;
+    String function;
+    String opaque;
+    boolean isRandom;
+
+    /** Whether the user's code over many rows is more than a source. */
+    boolean hasOpaqueOperator;
+
+    void include(Subtree input) {
+      rows |= input.rows;
+      hazard = input.hazard == null ? hazard : input.hazard;
+      varying = input.varying == null ? varying : input.varying;
+      function = input.function == null ? function : input.function;
+      opaque = input.opaque == null ? opaque : input.opaque;
+      isRandom |= input.isRandom;
+      hasOpaqueOperator |= input.hasOpaqueOperator;
+    }
   }
 
-  private Repeatability analyse(PlanNode exchange) {
-    int rows = visit(exchange);
+  /** An instance can serve all the exchanges of one plan, and visits each operator once. */
+  Repeatability of(PlanNode exchange) {
+    Subtree below = visit(exchange);
+    seen = new Subtree();
+    seen.include(below);
+    int rows = seen.rows;
     PlanNode partitioning = exchange.get("outputPartitioning");
     int key = partitioning.is("Expression") ? flagsOf(partitioning, rows) : 0;
     if (partitioning.is("RoundRobinPartitioning")) {
-      noteHazard("repartition without keys (" + partitioning + ")");
+      seen.hazard = "repartition without keys (" + partitioning + ")";
     } else if (!partitioning.is("Expression", "SinglePartition$")) {
-      noteHazard(partitioning.name());
+      seen.hazard = partitioning.name();
     } else if ((key & VARYING) != 0) {
-      noteHazard(varying + ", from which " + partitioning + " takes its key,");
+      seen.hazard = seen.varying + ", from which " + partitioning + " takes its key,";
     }
     List<PlanNode> output = exchange.list("output");
     int all = rows | key | flagsOfAll(output, rows);
-    boolean hasOpaqueRows = (all & OPAQUE) != 0;
     boolean hasFunctionKey = (key & FUNCTION) != 0;
+    Repeatability result = new Repeatability();
     result.isPlanned = true;
+    result.hazard = seen.hazard;
     result.isRepeatable = result.hazard == null && all == 0;
-    result.isRandom |= (all & FUNCTION) != 0;
-    result.userCode = hasFunctionKey ? function : hasOpaqueRows ? opaque : null;
-    result.explainsOtherRows = !hasFunctionKey && (rows & VARYING) != 0;
+    result.isRandom = seen.isRandom || (all & FUNCTION) != 0;
+    result.userCode = hasFunctionKey ? seen.function : (all & OPAQUE) != 0 ? seen.opaque : null;
+    // No digest can check a source's rows behind a random filter, so they are taken to be the same.
+    result.explainsOtherRows = !hasFunctionKey && !seen.hasOpaqueOperator && (rows & VARYING) != 0;
     if (result.hazard == null && (all & ~VARYING) == 0) {
       result.digestOrder = DigestOrders.NONE;
     } else if (result.hazard == null && result.userCode != null) {
@@ -90,27 +114,35 @@ final class PlanAnalysis {
     return order.toString();
   }
 
-  /** Notes the flags of an operator's columns, and returns those of which rows it gives. */
-  private int visit(PlanNode operator) {
-    Integer known = visited.get(operator);
+  private Subtree visit(PlanNode operator) {
+    Subtree known = visited.get(operator);
     if (known == null) {
-      known = visitNew(operator);
+      List<PlanNode> inputs = operator.inputs();
+      known = new Subtree();
+      for (PlanNode input : inputs) {
+        known.include(visit(input));
+      }
+      seen = known;
+      known.rows = visitOperator(operator, inputs, known.rows);
       visited.put(operator, known);
     }
     return known;
   }
 
-  private int visitNew(PlanNode operator) {
-    List<PlanNode> inputs = operator.inputs();
-    int rows = 0;
-    for (PlanNode input : inputs) {
-      rows |= visit(input);
-    }
+  /** Notes the flags of an operator's columns, and returns those of which rows it gives. */
+  private int visitOperator(PlanNode operator, List<PlanNode> inputs, int inputRows) {
+    int rows = inputRows;
     String name = operator.name();
     if (inputs.isEmpty()) {
       return REPEATABLE_SOURCE.matcher(name).matches()
           ? 0
           : markOpaque(operator, operator.list("output"));
+    }
+    if (operator.is("SerializeFromObjectExec")) {
+      // Its expressions take an object apart, and name their input by position.
+      int ofObject = flagsOfAll(inputs.get(0).list("output"), rows);
+      operator.list("output").forEach(column -> mark(column, ofObject));
+      return rows;
     }
     if (operator.is("InMemoryTableScanExec")) {
       passOn(inputs.get(0), operator.get("relation").list("output"));
@@ -124,8 +156,8 @@ final class PlanAnalysis {
       noteHazard("a limit over rows in no fixed order (" + name + ")");
     }
     if (name.contains("Sample")) {
-      result.isRandom = true;
-      varying = varying == null ? "a sample" : varying;
+      seen.isRandom = true;
+      seen.varying = "a sample";
       rows |= VARYING;
     }
     return visitExpressions(operator, inputs, rows);
@@ -151,13 +183,15 @@ final class PlanAnalysis {
     List<PlanNode> made = operator.list("output");
     made.removeIf(column -> given.contains(column.columnId()) || isDefined(column));
     made.forEach(column -> mark(column, all));
-    return made.isEmpty() || BY_EXPRESSIONS.matcher(name).matches()
-        ? rows
-        : rows | markOpaque(operator, made);
+    if (made.isEmpty() || BY_EXPRESSIONS.matcher(name).matches()) {
+      return rows;
+    }
+    seen.hasOpaqueOperator = true;
+    return rows | markOpaque(operator, made);
   }
 
   private int markOpaque(PlanNode operator, List<PlanNode> made) {
-    opaque = opaque == null ? operator.name() : opaque;
+    seen.opaque = operator.name();
     made.forEach(column -> mark(column, OPAQUE));
     return OPAQUE;
   }
@@ -215,16 +249,13 @@ final class PlanAnalysis {
       return ignoresOrder(expression) ? flags : flags | noteVarying(expression);
     }
     if (!expression.isDeterministic() && children.stream().allMatch(PlanNode::isDeterministic)) {
-      result.isRandom = true;
+      seen.isRandom = true;
       return flags | noteVarying(expression);
     }
     // What a window function gives can depend on the order of ties.
-    if (expression.is("UserDefinedExpression", "Invoke", "BoundReference", "WindowExpression")) {
-      function = function == null ? expression.toString() : function;
-      return flags
-          | FUNCTION
-          | (expression.is("WindowExpression") ? rows : 0)
-          | (expression.is("BoundReference") ? OPAQUE : 0);
+    if (expression.is("UserDefinedExpression", "Invoke", "WindowExpression")) {
+      seen.function = expression.toString();
+      return flags | FUNCTION | (expression.is("WindowExpression") ? rows : 0);
     }
     return flags;
   }
@@ -238,11 +269,11 @@ final class PlanAnalysis {
   }
 
   private int noteVarying(PlanNode expression) {
-    varying = expression.toString();
+    seen.varying = expression.toString();
     return VARYING;
   }
 
   private void noteHazard(String operator) {
-    result.hazard = operator;
+    seen.hazard = operator;
   }
 }

@@ -1,6 +1,9 @@
 package io.shuffleseal.spark.internal.journal;
 
+import io.shuffleseal.spark.internal.hooks.HookedScheduler;
+import io.shuffleseal.spark.internal.hooks.ResultChannel;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.plugin.DriverPlugin;
@@ -15,6 +18,8 @@ public final class JournalPlugin implements SparkPlugin, DriverPlugin {
   /** Runs as Spark stops its plugins. Spark 3 has stopped its listener bus by then. */
   static volatile Runnable atShutdown;
 
+  private SparkContext context;
+
   @Override
   public DriverPlugin driverPlugin() {
     return this;
@@ -28,6 +33,7 @@ public final class JournalPlugin implements SparkPlugin, DriverPlugin {
   @Override
   public Map<String, String> init(SparkContext context, PluginContext plugin) {
     atShutdown = () -> {};
+    this.context = context;
     journal = new Journal(context);
     journal.announce(Samples.coverage());
     return Collections.emptyMap();
@@ -36,6 +42,16 @@ public final class JournalPlugin implements SparkPlugin, DriverPlugin {
   @Override
   public void registerMetrics(String appId, PluginContext plugin) {
     journal.start();
+    Object jobsOnly =
+        java.lang.reflect.Proxy.newProxyInstance(
+            getClass().getClassLoader(),
+            new Class<?>[] {HookedScheduler.Listener.class},
+            (proxy, method, arguments) ->
+                method.getName().equals("jobsChanged")
+                    ? Journal.class.getMethod("jobsChanged", List.class).invoke(journal, arguments)
+                    : false);
+    new HookedScheduler(context, new ResultChannel(context))
+        .install((HookedScheduler.Listener) jobsOnly);
   }
 
   @Override

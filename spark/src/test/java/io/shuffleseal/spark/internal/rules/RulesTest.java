@@ -178,6 +178,24 @@ class RulesTest {
   void curesOfTheLedgersFindings(
       Recovery recovery, boolean canRollBack, boolean isWorse, Cure imbalance, Cure mix) {
     assertEquals(imbalance, new Rules(recovery).cureOfImbalance(canRollBack, isWorse));
-    assertEquals(mix, new Rules(recovery).cureOfMix(canRollBack, isWorse));
+    assertEquals(mix, new Rules(recovery).cureOfMix(canRollBack, !isWorse));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    // recovery, earlier bad outputs of the map, the cure, a reader's reply, a map task's with
+    // retries
+    "REPAIR, 0, RERUN, RETRY_STAGE, FAIL_TASK",
+    "REPAIR, 2, RERUN, RETRY_STAGE, FAIL_TASK",
+    "REPAIR, 3, FAIL,  STOP,        STOP",
+    "RETRY,  0, RETRY, RETRY_STAGE, FAIL_TASK",
+    "FAIL,   0, FAIL,  STOP,        STOP",
+    "WARN,   9, WARN,  READ_ON,     READ_ON"
+  })
+  void curesOfABadBlock(Recovery recovery, int earlier, Cure cure, Reply reader, Reply writer) {
+    Rules rules = new Rules(recovery);
+    assertEquals(cure, rules.cureOfBlock(earlier));
+    assertEquals(reader, rules.replyToBlock(cure, false));
+    assertEquals(writer, rules.replyToBlock(cure, true));
   }
 }
