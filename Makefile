@@ -8,7 +8,7 @@ NATIVE_DIR ?= target/native
 FUZZ_SECONDS ?= 600
 JOB_RUNS ?= 2
 QUERIES ?= 2000
-CPU_TURNS ?= 21
+CPU_STARTS ?= 3
 # A run often just waits for executors, so releases are tested side by side. Each needs about 3 GB.
 SPARK_JOBS ?= 2
 
@@ -43,8 +43,6 @@ EVENT_LOGS = SPARK_USER=alice spark/submit $1 --class io.shuffleseal.spark.event
 	lib/shuffle-seal-spark-tests.jar '$(CURDIR)/tests/data' $2
 # In place of the tests' options, which stop at the quick compiler.
 FULL_JIT = -XX:+UseParallelGC
-# One thread collects garbage, so that its time is CPU time.
-CPU_JVM = --driver-memory 3g --driver-java-options '-XX:+UseSerialGC -Xms3g -XX:+AlwaysPreTouch'
 
 # No target is a file, and they share build folders.
 .PHONY: $(shell sed -n 's/^\([a-z][a-z0-9-]*\):.*/\1/p' Makefile)
@@ -325,9 +323,9 @@ bench-ledger:
 	$(CARGO) bench --locked -p shuffle-seal-ledger --bench settle
 
 bench-cpu: spark-test-jars
-	$(call SPARK_MAIN,bench.CpuBenchmark,$(CPU_JVM)) $(CPU_TURNS) spark
+	$(call SPARK_MAIN,bench.CpuBenchmark) $(CPU_STARTS) spark
 	jars=$$(scripts/maven-jars comet $(COMET)) && EXTRA_JARS=$$jars spark/submit $(COMET_SPARK) \
-		--class io.shuffleseal.spark.bench.CpuBenchmark $(CPU_JVM) lib/shuffle-seal-spark-tests.jar $(CPU_TURNS) comet
+		--class io.shuffleseal.spark.bench.CpuBenchmark lib/shuffle-seal-spark-tests.jar $(CPU_STARTS) comet
 
 bench-long-run: spark-test-jars
 	$(call SPARK_MAIN,bench.LongRunBenchmark,--driver-java-options '$(FULL_JIT)')

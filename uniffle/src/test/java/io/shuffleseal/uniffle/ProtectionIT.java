@@ -9,7 +9,6 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.shuffleseal.spark.ShuffleSealEvent;
-import io.shuffleseal.spark.live.App;
 import io.shuffleseal.spark.live.Fault;
 import io.shuffleseal.spark.live.Job;
 import io.shuffleseal.spark.live.Place;
@@ -57,8 +56,6 @@ class ProtectionIT {
             cluster,
             Bed.SEALED,
             Bed.Shape.LOCAL,
-            App.AUDIT,
-            "content",
             "spark.ui.enabled",
             "true",
             "spark.ui.port",

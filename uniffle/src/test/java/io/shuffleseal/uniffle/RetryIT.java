@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.shuffleseal.spark.live.App;
 import io.shuffleseal.spark.live.Await;
 import io.shuffleseal.uniffle.cluster.Cluster;
 import java.util.List;
@@ -32,7 +31,7 @@ class RetryIT {
   @BeforeAll
   static void start() {
     cluster = Cluster.start(Bed.SERVERS);
-    bed = new Bed(cluster, Bed.SEALED, Bed.Shape.EXECUTORS, App.AUDIT, "content");
+    bed = new Bed(cluster, Bed.SEALED, Bed.Shape.EXECUTORS);
   }
 
   @AfterEach

@@ -56,13 +56,6 @@ public final class JobBenchmark {
         "s",
         "stamping and checking, against the time of all tasks without the plugin; " + runs);
     report.row(
-        "job, waits for the ledger",
-        label,
-        Report.median(each(sealed, run -> run.ledgerSeconds)),
-        Report.median(each(stock, run -> run.taskSeconds)),
-        "s",
-        "one message for each map and each reader; " + runs);
-    report.row(
         "job, wall clock",
         label,
         Report.median(sealedWall),
@@ -99,7 +92,6 @@ public final class JobBenchmark {
     final double wallSeconds;
     final double taskSeconds;
     final double pluginSeconds;
-    final double ledgerSeconds;
 
     Run(boolean withPlugin) {
       SparkConf conf =
@@ -125,7 +117,6 @@ public final class JobBenchmark {
         app.drainEvents();
         taskSeconds = taskMillis.sum() / 1e3;
         pluginSeconds = withPlugin ? everywhere(app) / 1e9 : 0;
-        ledgerSeconds = withPlugin ? app.executorMetric("ledgerWaitNanos") / 1e9 : 0;
       }
     }
 
