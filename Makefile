@@ -38,6 +38,11 @@ JDK = $$(scripts/conda-env jdk$1 openjdk=$1)
 SPARK_MAIN = spark/submit $(SPARK_NEWEST) --class io.shuffleseal.spark.$1 $2 lib/shuffle-seal-spark-tests.jar
 # The options of spark/run-tests that select the tests with a tag.
 TAGGED = --select-package io.shuffleseal.spark --include-tag $1
+# The longest come first, so that the last ones end together.
+SPARK_TESTS = test-spark-newest test-spark-base test-pyspark test-comet test-lakehouse
+# Makes these targets, whose jars are built, several at a time.
+SIDE_BY_SIDE = scripts/need-apt chromium && echo $1 | \
+	xargs -n 1 -P $(SPARK_JOBS) $(MAKE) --assume-old=spark-test-jars --assume-old=uniffle-test-jars
 # Has a release of Spark write these event logs into tests/data.
 EVENT_LOGS = SPARK_USER=alice spark/submit $1 --class io.shuffleseal.spark.eventlog.EventLogs \
 	lib/shuffle-seal-spark-tests.jar '$(CURDIR)/tests/data' $2
@@ -50,7 +55,7 @@ FULL_JIT = -XX:+UseParallelGC
 
 dist: dist-c dist-java dist-spark dist-uniffle
 
-test: test-rust test-c test-java test-spark test-uniffle test-rig
+test: test-rust test-c test-java test-on-spark test-rig
 
 lint: lint-rust lint-header lint-java lint-scripts lint-workflow
 
@@ -139,9 +144,19 @@ test-c:
 test-java: jni-library
 	$(MVN) -pl ffi-jni/java test
 
-test-spark: spark-test-jars test-engines
-	scripts/need-apt chromium
-	echo $(SPARK_BASE) $(SPARK_NEWEST) | xargs -n 1 -P $(SPARK_JOBS) spark/run-tests
+test-spark: spark-test-jars
+	$(call SIDE_BY_SIDE,$(SPARK_TESTS))
+
+test-on-spark: spark-test-jars uniffle-test-jars
+	$(call SIDE_BY_SIDE,$(SPARK_TESTS:test-pyspark=test-uniffle test-pyspark))
+
+test-spark-base: spark-test-jars
+	spark/run-tests $(SPARK_BASE)
+
+test-spark-newest: spark-test-jars
+	spark/run-tests $(SPARK_NEWEST)
+
+test-pyspark: spark-test-jars
 	spark/submit $(SPARK_NEWEST) $(abspath spark/src/test/python/pyspark_test.py)
 
 test-comet: spark-test-jars
@@ -149,9 +164,6 @@ test-comet: spark-test-jars
 
 test-lakehouse: spark-test-jars
 	jars=$$(scripts/maven-jars lakehouse $(LAKEHOUSE)) && EXTRA_JARS=$$jars spark/run-tests $(SPARK_BASE) $(call TAGGED,lakehouse)
-
-test-engines: spark-test-jars
-	echo test-comet test-lakehouse | xargs -n 1 -P $(SPARK_JOBS) $(MAKE) --assume-old=spark-test-jars
 
 # UNIFFLE_HOME or UNIFFLE_CLIENT chooses the Uniffle: see uniffle/with-uniffle.
 test-uniffle: uniffle-test-jars

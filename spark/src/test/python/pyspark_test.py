@@ -103,7 +103,7 @@ def run(name, steps, losses):
         if "indeterminate" in str(error):
             return "stopped by Spark"
         raise
-    ids, values = zip(*result)
+    ids, values = zip(*result, strict=True)
     assert sorted(ids) == list(range(IDS)) and len(set(values)) == IDS, (steps, losses)
     return "right"
 

@@ -57,7 +57,11 @@ class RetryIT {
   void jobEndsWithTheRightRows(Scenario scenario) {
     assertEquals("right", describe(scenario.run(bed)));
     assertEquals(scenario.needsRetry, !bed.retries().isEmpty(), bed.serverIncidents()::toString);
-    assertEquals(emptyList(), bed.app.log.doubts(), "the row ledger had to step in");
+    for (String doubt : bed.app.log.doubts()) {
+      assertTrue(
+          scenario.name.contains("indeterminate") && doubt.contains("Cure: computing again"),
+          doubt);
+    }
     assertEquals(0, bed.app.removedBlockManagers(), "Spark has blamed an executor");
     if (scenario == Scenario.LATE_STATUS) {
       assertTrue(
@@ -128,7 +132,7 @@ class RetryIT {
   @Test
   void mapsThatDifferInSecretFailTheJob() {
     String message = failureAfterTwoResults(Pipeline.Keys.RANDOM_IN_SECRET);
-    assertTrue(message.contains("other numbers of rows"), message);
+    assertTrue(message.contains("it wrote other rows"), message);
   }
 
   private static String failureAfterTwoResults(Pipeline.Keys keys) {

@@ -88,7 +88,7 @@ public final class CpuBenchmark {
       }
     }
     System.out.println("job | stock Spark | added CPU time | in each start | added bytes");
-    jobs.forEach(benchmark::print);
+    jobs.stream().map(benchmark::row).forEach(System.out::println);
   }
 
   private void measure(String job, Worker stock, Worker plugin) throws IOException {
@@ -106,12 +106,13 @@ public final class CpuBenchmark {
     }
     medians.computeIfAbsent(job + stock.mode, any -> new ArrayList<>()).add(Report.median(millis));
     medians.computeIfAbsent(job + plugin.mode, any -> new ArrayList<>()).add(Report.median(added));
+    System.err.println(row(job));
   }
 
-  private void print(String job) {
+  private String row(String job) {
     List<Double> added = medians.get(job + CpuJobs.Mode.DEFAULTS);
-    System.out.printf(
-        "%s | %,.0f ms | %+.1f%% | %s | %+.2f%%%n",
+    return String.format(
+        "%s | %,.0f ms | %+.1f%% | %s | %+.2f%%",
         job,
         medianOf(medians.get(job + CpuJobs.Mode.STOCK)),
         medianOf(added),

@@ -14,7 +14,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -60,8 +60,11 @@ public final class CpuJobs {
     DEFAULTS
   }
 
-  final Map<String, Consumer<App>> jobs = new LinkedHashMap<>();
+  final Map<String, Function<App, RDD<?>>> jobs = new LinkedHashMap<>();
   private final boolean isComet;
+
+  /** Held, so that Spark does not clean its shuffle away before the files are measured. */
+  private RDD<?> latest;
 
   CpuJobs(boolean isComet) {
     this.isComet = isComet;
@@ -73,11 +76,12 @@ public final class CpuJobs {
     }
     if (!isComet) {
       jobs.put("short tasks, narrow rows", app -> byKey(app, NARROW, 1_600_000, 4, 4, false));
-      jobs.put("round robin", app -> count(query(NARROW, 500_000, 4).repartition(8)));
-      jobs.put("RDD of longs", app -> pairs(app, 1_000_000, 8).count());
-      jobs.put("RDD of objects", app -> objects(app).count());
-      jobs.put("cartesian", app -> pairs(app, 1_000, 2).cartesian(pairs(app, 20, 2)).count());
-      jobs.put("coalesce", app -> pairs(app, 4_000, 1_000).coalesce(1).count());
+      jobs.put(
+          "round robin", app -> query(NARROW, 500_000, 4).repartition(8).queryExecution().toRdd());
+      jobs.put("RDD of longs", app -> pairs(app, 1_000_000, 8).rdd());
+      jobs.put("RDD of objects", app -> objects(app).rdd());
+      jobs.put("cartesian", app -> pairs(app, 1_000, 2).cartesian(pairs(app, 20, 2)).rdd());
+      jobs.put("coalesce", app -> pairs(app, 4_000, 1_000).coalesce(1).rdd());
     }
   }
 
@@ -90,7 +94,8 @@ public final class CpuJobs {
       for (String job = orders.readLine(); job != null; job = orders.readLine()) {
         int earlierShuffle = app.spark.sc().newShuffleId();
         double before = cpuMillis();
-        all.jobs.get(job).accept(app);
+        all.latest = all.jobs.get(job).apply(app);
+        all.latest.count();
         app.drainEvents();
         double spent = cpuMillis() - before;
         long bytes = bytesOfLatest(app);
@@ -137,7 +142,7 @@ public final class CpuJobs {
   }
 
   /** For a remote read, the outputs get the address of another executor at this one's port. */
-  private void byKey(
+  private RDD<?> byKey(
       App app, String columns, int rows, int maps, int partitions, boolean isRemote) {
     Dataset<Row> shuffled = query(columns, rows, maps).repartition(partitions, functions.col("id"));
     SparkPlan plan = shuffled.queryExecution().executedPlan();
@@ -159,11 +164,7 @@ public final class CpuJobs {
       BlockManagerId other = BlockManagerId.apply("other", own.host(), own.port(), Option.empty());
       app.tracker().updateMapOutput(shuffle.id, status.mapId(), other);
     }
-    result.count();
-  }
-
-  private static void count(Dataset<Row> rows) {
-    rows.queryExecution().toRdd().count();
+    return result;
   }
 
   private static JavaPairRDD<Long, Long> pairs(App app, int rows, int partitions) {

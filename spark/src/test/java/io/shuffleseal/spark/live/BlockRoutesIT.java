@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
+import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.scheduler.MapStatus;
@@ -34,7 +35,12 @@ class BlockRoutesIT {
 
   @BeforeAll
   static void start() {
-    app = App.start(App.withPlugin(App.cluster(2)).set("spark.io.compression.codec", "zstd"), 2);
+    SparkConf conf =
+        App.cluster(2)
+            .set("spark.io.compression.codec", "zstd")
+            // Spark turns this off in a local cluster.
+            .set("spark.shuffle.readHostLocalDisk", "true");
+    app = App.start(App.withPlugin(conf), 2);
   }
 
   @AfterAll
@@ -49,7 +55,7 @@ class BlockRoutesIT {
           BlockManager manager = SparkEnv.get().blockManager();
           Object hostLocal =
               System.getProperties()
-                  .computeIfAbsent(route.getClass(), any -> manager.hostLocalDirManager());
+                  .computeIfAbsent(Route.class, any -> manager.hostLocalDirManager());
           Internals.set(
               manager,
               "hostLocalDirManager",
@@ -109,6 +115,7 @@ class BlockRoutesIT {
               app, rows.expected, () -> readElsewhere(rows, writer), rows.shuffle);
       BadBlocks.assertSays(
           incident, "map 0 (", "executor " + writer, "Where: on disk. ", "_0.data");
+      assertEquals(route == Route.HOST_LOCAL, incident.contains("blockmgr-"), incident);
     }
   }
 
@@ -135,12 +142,13 @@ class BlockRoutesIT {
     SparkSession.builder().config("spark.sql.adaptive.enabled", true).getOrCreate();
     Job.Staged staged = SqlJob.COALESCED.stage(app);
     assertEquals(SqlJob.COALESCED.expectedRows(), staged.rows());
+    app.log.clear();
     // Whichever executor reads, some of these are remote.
     int maps = staged.shuffle.statuses().length;
     for (int map = 0; map < maps; map++) {
       FileFault.BLOCK_LEFT_OUT.strike(staged.shuffle, map, 4, new SplittableRandom(1));
     }
     assertEquals(SqlJob.COALESCED.expectedRows(), staged.rows());
-    assertEquals(maps, staged.shuffle.rerunMaps());
+    assertEquals(maps, app.log.badBlocks().size());
   }
 }

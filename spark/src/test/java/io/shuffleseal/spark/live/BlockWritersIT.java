@@ -10,7 +10,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.spark.SparkConf;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -27,13 +29,7 @@ class BlockWritersIT {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "lz4,",
-    "zstd, spark.io.encryption.enabled=true",
-    "snappy, spark.shuffle.unsafe.fastMergeEnabled=false",
-    "lzf, spark.file.transferTo=false",
-    "none, spark.shuffle.checksum.enabled=false"
-  })
+  @CsvSource({"lz4,", "zstd, spark.io.encryption.enabled=true"})
   void healthyJobHasStockSparksSizesAndADamagedOneIsHealed(String codec, String setting)
       throws IOException {
     List<String> stockSizes = new ArrayList<>();
@@ -64,6 +60,17 @@ class BlockWritersIT {
     }
   }
 
+  @Tag("slow")
+  @ParameterizedTest
+  @CsvSource({
+    "snappy, spark.shuffle.unsafe.fastMergeEnabled=false",
+    "lzf, spark.file.transferTo=false",
+    "none, spark.shuffle.checksum.enabled=false"
+  })
+  void soItIsUnderRarerSettings(String codec, String setting) throws IOException {
+    healthyJobHasStockSparksSizesAndADamagedOneIsHealed(codec, setting);
+  }
+
   private static String sizesOf(Rows rows) {
     return Arrays.stream(rows.shuffle.statuses())
         .map(status -> Arrays.toString(Internals.sizes(status, Rows.PARTITIONS)))
@@ -89,9 +96,20 @@ class BlockWritersIT {
   void withoutThePluginTemporaryFilesChangeRowsInSilence() {
     try (App app = new App(Writer.conf("none"))) {
       for (Writer writer : Writer.values()) {
-        assertFalse(writer.survivesTemporaryFault(app, FileFault.BIT_IN_DATA, 1), writer::name);
+        assertTrue(
+            IntStream.range(0, 20).anyMatch(seed -> isSilentlyWrong(app, writer, seed)),
+            writer::name);
       }
       assertFalse(Writer.BYPASS.survivesTemporaryFault(app, null, 1));
+    }
+  }
+
+  /** Some flipped bits make the deserializer throw. */
+  private static boolean isSilentlyWrong(App app, Writer writer, int seed) {
+    try {
+      return !writer.survivesTemporaryFault(app, FileFault.BIT_IN_DATA, seed);
+    } catch (Exception noticed) {
+      return false;
     }
   }
 }

@@ -170,7 +170,9 @@ class LedgerTrapsIT {
   @Test
   void whatIsKeptOfAShufflesRowsGoesWithTheShuffle() {
     Object scheduler =
-        Internals.get(app.spark.sc().dagScheduler().eventProcessLoop(), "eventQueue");
+        Internals.get(
+            app.spark.sc().dagScheduler().eventProcessLoop(),
+            "org$apache$spark$util$EventLoop$$eventQueue");
     Object hook = java.lang.reflect.Proxy.getInvocationHandler(scheduler);
     Object rows = Internals.get(Internals.get(Internals.get(hook, "arg$1"), "listener"), "rows");
     Map<?, ?> kept = (Map<?, ?>) Internals.get(rows, "shuffles");

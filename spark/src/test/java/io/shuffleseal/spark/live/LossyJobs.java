@@ -1,12 +1,9 @@
 package io.shuffleseal.spark.live;
 
 import static java.util.stream.Collectors.toList;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import java.io.File;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -110,12 +107,19 @@ public final class LossyJobs {
   /** Fails on wrong rows, and if the plugin stops a healthy job. */
   public void check(int seed) {
     String ending = run(seed);
-    if (ending.equals("wrong") || (isHealthy && ending.equals("stopped"))) {
-      throw new AssertionError(ending + " after " + story + ": " + app.log.startingWith("WARN"));
+    boolean isFalseAlarm =
+        ending.equals("stopped") || app.log.doubts().toString().contains("were written and");
+    if (ending.equals("wrong")
+        || (isHealthy && isFalseAlarm)
+        || !app.log.startingWith("ERROR").isEmpty()) {
+      throw new AssertionError(
+          ending
+              + " after "
+              + story
+              + ": "
+              + app.log.startingWith("WARN")
+              + app.log.startingWith("ERROR"));
     }
-    assertEquals(Arrays.asList(), app.log.startingWith("ERROR"), story::toString);
-    assertFalse(
-        app.log.doubts().toString().contains("were written and") && isHealthy, story::toString);
   }
 
   public int count(String ending) {

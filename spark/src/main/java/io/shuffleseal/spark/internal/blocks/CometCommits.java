@@ -20,7 +20,7 @@ final class CometCommits implements CometManager.Commits {
     }
   }
 
-  private final ThreadLocal<Committed> latest = new ThreadLocal<>();
+  private static final ThreadLocal<Committed> LATEST = new ThreadLocal<>();
   private final ObjLongConsumer<TaskContext> onDigest;
 
   CometCommits(ObjLongConsumer<TaskContext> onDigest) {
@@ -30,7 +30,7 @@ final class CometCommits implements CometManager.Commits {
   @Override
   public void commit(
       int shuffleId, long mapId, long[] lengths, long[] checksums, File data, Runnable stock) {
-    latest.remove();
+    LATEST.remove();
     MapSeals seals = new MapSeals(shuffleId, mapId, lengths.length);
     boolean keepsEarlier;
     try {
@@ -41,7 +41,7 @@ final class CometCommits implements CometManager.Commits {
     }
     stock.run();
     Sealing.subtractTrailers(lengths);
-    latest.set(new Committed(seals, lengths));
+    LATEST.set(new Committed(seals, lengths));
     if (!keepsEarlier && TaskContext.get() != null) {
       onDigest.accept(TaskContext.get(), seals.digest());
     }
@@ -50,8 +50,8 @@ final class CometCommits implements CometManager.Commits {
   /** The status is made by now. Spark pushes by the same array, and needs the trailers in it. */
   @Override
   public void locating(int shuffleId, long mapId) {
-    Committed committed = latest.get();
-    latest.remove();
+    Committed committed = LATEST.get();
+    LATEST.remove();
     if (committed != null
         && committed.seals.shuffleId == shuffleId
         && committed.seals.mapId == mapId) {

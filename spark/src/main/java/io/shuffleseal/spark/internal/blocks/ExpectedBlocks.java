@@ -53,7 +53,7 @@ final class ExpectedBlocks {
     for (; at < listed.count && listed.numbers[at] < batch.endReduceId(); at++) {
       places.add(new BlockPlace(batch.shuffleId(), batch.mapId(), listed.numbers[at]));
     }
-    return places;
+    return Collections.unmodifiableList(places);
   }
 
   private static int indexOf(Partitions listed, int partition) {
