@@ -48,6 +48,8 @@ EVENT_LOGS = SPARK_USER=alice spark/submit $1 --class io.shuffleseal.spark.event
 	lib/shuffle-seal-spark-tests.jar '$(CURDIR)/tests/data' $2
 # In place of the tests' options, which stop at the quick compiler.
 FULL_JIT = -XX:+UseParallelGC
+# The heap is resident from the start, and the quick compiler needs little memory, so growth is native memory's.
+FIXED_HEAP = -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms2g -XX:+AlwaysPreTouch
 
 # No target is a file, and they share build folders.
 .PHONY: $(shell sed -n 's/^\([a-z][a-z0-9-]*\):.*/\1/p' Makefile)
@@ -340,7 +342,9 @@ bench-cpu: spark-test-jars
 		--class io.shuffleseal.spark.bench.CpuBenchmark lib/shuffle-seal-spark-tests.jar $(CPU_STARTS) comet
 
 bench-long-run: spark-test-jars
-	$(call SPARK_MAIN,bench.LongRunBenchmark,--driver-java-options '$(FULL_JIT)')
+	for kind in jobs batches; do \
+		$(call SPARK_MAIN,bench.LongRunBenchmark,--driver-java-options '$(FIXED_HEAP)') $$kind || exit; \
+	done
 
 bench-uniffle: uniffle-test-jars
 	DRIVER_JAVA_OPTIONS='$(FULL_JIT)' uniffle/run-main io.shuffleseal.uniffle.Benchmark $(JOB_RUNS)

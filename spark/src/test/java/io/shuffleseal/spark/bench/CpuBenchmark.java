@@ -18,8 +18,8 @@ import java.util.stream.Collectors;
  * compiled code can be a few percent faster than another's, so all are started anew several times.
  */
 public final class CpuBenchmark {
-  private static final int WARM_UP_TURNS = 6;
-  private static final int TURNS = 12;
+  private static final int WARM_UP_TURNS = 4;
+  private static final int TURNS = 10;
 
   /** A JVM that runs {@link CpuJobs}. */
   private static final class Worker implements AutoCloseable {
