@@ -2,6 +2,7 @@ package io.shuffleseal.spark.internal.rows;
 
 import io.shuffleseal.spark.internal.hooks.ResultChannel;
 import io.shuffleseal.spark.internal.status.BlockRange;
+import java.nio.LongBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -9,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.LongStream;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.TaskContext;
 import org.apache.spark.serializer.JavaSerializer;
@@ -34,15 +34,17 @@ public final class ExecutorRows {
       if (written.rows < 0) {
         written.rows = task.taskMetrics().shuffleWriteMetrics().recordsWritten();
       }
-      LongStream.Builder reads = LongStream.builder();
-      finishedReads.forEach(read -> read.forEach(reads::add));
+      LongBuffer reads =
+          LongBuffer.allocate(
+              TaskFacts.READ_LENGTH * (finishedReads.size() + openReadersByShuffle.size()));
+      finishedReads.forEach(read -> read.forEach(reads::put));
       openReadersByShuffle.forEach(
           (shuffleId, open) -> {
             if (open > 0) {
-              reads.add(shuffleId).add(0).add(0).add(0).add(0).add(TaskFacts.STOPPED_EARLY);
+              reads.put(new long[] {shuffleId, 0, 0, 0, 0, TaskFacts.STOPPED_EARLY});
             }
           });
-      return new TaskFacts(written, reads.build().toArray()).encode();
+      return new TaskFacts(written, Arrays.copyOf(reads.array(), reads.position())).encode();
     }
   }
 
