@@ -28,9 +28,7 @@ class FallbackStorageIT {
             .set("spark.decommission.enabled", "true")
             .set("spark.storage.decommission.enabled", "true")
             .set("spark.storage.decommission.shuffleBlocks.enabled", "true")
-            .set("spark.storage.decommission.fallbackStorage.path", storage + "/")
-            // An object store has no checksum files beside the data.
-            .set("spark.hadoop.fs.file.impl", "org.apache.hadoop.fs.RawLocalFileSystem");
+            .set("spark.storage.decommission.fallbackStorage.path", storage + "/");
     try (App app = App.start(conf, 1)) {
       List<Rows> shuffles = Arrays.asList(Rows.sql(app), Rows.sql(app), Rows.sql(app));
       ((CoarseGrainedSchedulerBackend) app.spark.sc().schedulerBackend())
@@ -53,6 +51,8 @@ class FallbackStorageIT {
             new ShuffleDataBlockId(rows.shuffle.id, rows.shuffle.statuses()[1].mapId(), 0).name();
         try (Stream<Path> files = Files.walk(storage)) {
           Path data = files.filter(file -> file.endsWith(name)).findAny().get();
+          // An object store has no checksum files beside the data.
+          Files.deleteIfExists(data.resolveSibling("." + name + ".crc"));
           Files.write(data, fault.damage(Files.readAllBytes(data), new SplittableRandom(1)));
         }
         app.log.clear();
