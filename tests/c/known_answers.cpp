@@ -1,23 +1,16 @@
 // Every row of vectors.tsv and spark/expected.tsv, through each source and algorithm.
 #include <fstream>
 #include <iterator>
-#include <sstream>
 #include <string>
 #include <vector>
 
 #include "check.h"
+#include "split.h"
 
 namespace {
 
 using Bytes = std::vector<uint8_t>;
 using Row = std::vector<std::string>;
-
-Row split(const std::string &text, char separator) {
-  Row fields;
-  std::istringstream stream(text);
-  for (std::string field; std::getline(stream, field, separator);) fields.push_back(field);
-  return fields;
-}
 
 Bytes read_file(const std::string &path) {
   std::ifstream file(path, std::ios::binary);

@@ -2,23 +2,16 @@
 #include <algorithm>
 #include <fstream>
 #include <map>
-#include <sstream>
 #include <string>
 #include <vector>
 
 #include "check.h"
+#include "split.h"
 
 namespace {
 
 using Bytes = std::vector<uint8_t>;
 using Fields = std::vector<std::string>;
-
-Fields split(const std::string &text, char separator) {
-  Fields fields;
-  std::istringstream stream(text);
-  for (std::string field; std::getline(stream, field, separator);) fields.push_back(field);
-  return fields;
-}
 
 std::vector<Fields> rows(const std::string &path) {
   std::vector<Fields> all;
